@@ -1,0 +1,44 @@
+PYTHON ?= python3
+BIN := .venv/bin
+BENCHMARKS ?= accuracy solvers proof grading
+# Kernels and command-line tools come from .venv, whatever else is installed.
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+
+.PHONY: help lab test sync lint format bench
+.PRECIOUS: .venv/.has-%
+
+help: ## list these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-13s %s\n", $$1, $$2}' Makefile
+
+lab: .venv/.has-lab ## open the lectures in JupyterLab
+	$(BIN)/python -m jupyterlab --config=tools/jupyter_server_config.py $(ARGS)
+
+# One BLAS thread each, because the workers already fill the cores.
+test: .venv/.has-dev ## run the unit tests, and every lecture under strict nbval
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --nbval -n auto --maxprocesses 8 --dist loadscope $(ARGS)
+
+sync: .venv/.has-lab ## after an edit, update both halves of a lecture and all that is made from it
+	$(BIN)/python -m tools.sync
+
+lint: .venv/.has-dev ## run ruff and mypy
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+format: .venv/.has-dev ## format all code, the lectures' too
+	$(BIN)/python -m tools.sync --format
+	$(BIN)/ruff format
+	$(BIN)/python -m tools.sync
+
+bench: .venv/.has-bench ## measure accuracy and speed beside other libraries
+	set -e; for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name; done
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo "The course needs Python 3.11 or newer. Name one, as in: make PYTHON=python3.12"; exit 1; }
+	$(PYTHON) -m venv .venv
+
+# Each extra of pyproject.toml is installed when a target first needs it.
+.venv/.has-%: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[lab,$*]'
+	@touch $@

@@ -1,0 +1,1 @@
+"""Maintainer scripts: run each from the repository's root as `python -m tools.NAME`."""

@@ -1,0 +1,84 @@
+"""The structure of a lecture, and the one tidy form in which its notebook is stored.
+
+An author writes headings and a few tags. What is folded follows from those.
+"""
+
+import hashlib
+import re
+from collections import Counter
+from copy import deepcopy
+from typing import NamedTuple
+
+from markdown_it import MarkdownIt
+from mdit_py_plugins.dollarmath import dollarmath_plugin
+from nbformat import NotebookNode, from_dict
+from nbformat.v4 import new_markdown_cell, new_notebook
+
+MARKDOWN = MarkdownIt("commonmark").enable("table").use(dollarmath_plugin, double_inline=True)
+WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
+METADATA = {
+    "jupytext": {
+        "formats": "ipynb,md:myst",
+        "cell_metadata_filter": "tags,-all",
+        "notebook_metadata_filter": "-jupytext.text_representation.jupytext_version",
+    },
+    "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
+    "language_info": {"name": "python", "pygments_lexer": "ipython3"},
+}
+
+
+class Heading(NamedTuple):
+    level: int
+    text: str
+
+    @property
+    def is_solution(self) -> bool:
+        return self.level == 4 and self.text.casefold().startswith("solution")
+
+    def is_section(self, name: str) -> bool:
+        return self.level == 2 and self.text.casefold() == name.casefold()
+
+
+def heading(cell: NotebookNode) -> Heading | None:
+    """The heading that a cell starts with."""
+    match = re.match(r"(#{1,6})[ \t]+(.*)", cell.source) if cell.cell_type == "markdown" else None
+    return Heading(len(match[1]), match[2].strip()) if match else None
+
+
+def split_at_headings(cell: NotebookNode) -> list[NotebookNode]:
+    """JupyterLab folds whole cells, so each heading starts one, and a solution's stands alone."""
+    if cell.cell_type != "markdown" or cell.get("attachments"):
+        return [cell]
+    lines = cell.source.split("\n")
+    cuts = {0, len(lines)}
+    tokens = MARKDOWN.parse(cell.source)
+    for token, inline in zip(tokens, tokens[1:], strict=False):
+        if token.type == "heading_open" and token.level == 0 and token.map:
+            folds = Heading(int(token.tag[1]), inline.content).is_solution
+            cuts.update(token.map if folds else token.map[:1])
+    edges = sorted(cuts)
+    pieces = ("\n".join(lines[a:b]).strip() for a, b in zip(edges, edges[1:], strict=False))
+    return [new_markdown_cell(piece, metadata=deepcopy(cell.metadata)) for piece in pieces if piece]
+
+
+def tidy(notebook: NotebookNode) -> NotebookNode:
+    """A copy with the folds closed and without anything that changes from run to run."""
+    cells = [piece for cell in deepcopy(notebook.cells) for piece in split_at_headings(cell)]
+    seen: Counter[str] = Counter()
+    in_checks = False
+    for cell in cells:
+        tags = cell.metadata.get("tags")
+        cell.metadata = from_dict({"tags": tags} if tags else {})
+        if head := heading(cell):
+            in_checks = head.is_section("Checks")
+            if head.is_solution:
+                cell.metadata["jp-MarkdownHeadingCollapsed"] = True
+        if cell.cell_type == "code":
+            if in_checks or "hide-input" in (tags or []):
+                cell.metadata["jupyter"] = {"source_hidden": True}
+            for output in cell.outputs:
+                output.get("data", {}).pop(WIDGET_VIEW, None)
+        # An id made from the source stays the same when other cells are edited.
+        seen[cell.source] += 1
+        cell.id = hashlib.sha256(f"{seen[cell.source]}{cell.source}".encode()).hexdigest()[:8]
+    return new_notebook(cells=cells, metadata=from_dict(METADATA))

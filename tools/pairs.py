@@ -1,0 +1,130 @@
+"""Keep the Markdown and notebook halves of a lecture in step, by content alone.
+
+The notebook's metadata records a fingerprint of the cells as they were when the halves last
+agreed. The half that no longer matches it is the one that was edited.
+"""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+import jupytext
+import nbformat
+from jupytext.combine import combine_inputs_with_outputs
+from nbclient import NotebookClient
+from nbclient.exceptions import CellExecutionError
+from nbformat import NotebookNode
+
+from tools.conventions import tidy
+
+FORMAT = "md:myst"
+
+
+def to_markdown(notebook: NotebookNode) -> str:
+    return jupytext.writes(tidy(notebook), FORMAT)
+
+
+def fingerprint(notebook: NotebookNode) -> str:
+    """A digest of what the halves share: the cells, as they come back from Markdown."""
+    cells = jupytext.reads(to_markdown(notebook), FORMAT).cells
+    shared = [(cell.cell_type, cell.source, cell.metadata.get("tags")) for cell in cells]
+    return hashlib.sha256(json.dumps(shared).encode()).hexdigest()[:16]
+
+
+def read(half: Path) -> NotebookNode:
+    text = half.read_text(encoding="utf-8-sig")
+    try:
+        return nbformat.reads(text, 4) if half.suffix == ".ipynb" else jupytext.reads(text, FORMAT)
+    except ValueError as error:
+        raise ValueError(f"{half} cannot be read, and was left alone: {error}") from error
+
+
+def stored(notebook: NotebookNode, *, executed: bool) -> NotebookNode:
+    """The notebook as it is committed."""
+    notebook = tidy(notebook)
+    notebook.metadata["pair"] = {"agreed": fingerprint(notebook), "executed": executed}
+    return notebook
+
+
+def record_save(model: dict[str, Any], **_: Any) -> None:
+    """JupyterLab's pre-save hook: a paired save writes both halves, so they agree again."""
+    if model["type"] == "notebook" and "pair" in model["content"]["metadata"]:
+        metadata = model["content"]["metadata"]
+        if "md" in metadata.get("jupytext", {}).get("formats", ""):
+            agreed = fingerprint(nbformat.from_dict(model["content"]))
+            metadata["pair"] = {"agreed": agreed, "executed": False}
+
+
+def saved_together(path: Path, digest: str) -> bool:
+    """Whether a JupyterLab started without that hook left a checkpoint of this Markdown."""
+    checkpoint = path.parent / ".ipynb_checkpoints" / f"{path.stem}-checkpoint.md"
+    return checkpoint.exists() and fingerprint(read(checkpoint)) == digest
+
+
+def latest(path: Path) -> NotebookNode:
+    """The cells of whichever half was edited, with the outputs that the notebook holds."""
+    markdown = path.with_suffix(".md")
+    if not (path.exists() and markdown.exists()):
+        return read(path if path.exists() else markdown)
+    text, notebook = read(markdown), read(path)
+    in_text, in_notebook = fingerprint(text), fingerprint(notebook)
+    agreed = notebook.metadata.get("pair", {}).get("agreed")
+    if in_text in (in_notebook, agreed):
+        return notebook
+    if in_notebook == agreed or saved_together(path, in_notebook):
+        return combine_inputs_with_outputs(tidy(text), notebook)
+    raise ValueError(
+        f"{markdown.name} and {path.name} were both edited, so neither was changed.\n"
+        f"See how they differ with: jupytext --diff {markdown} {path}\n"
+        "Copy what you want to keep into one, delete the other, and run `make sync` again."
+    )
+
+
+def write_if_changed(path: Path, text: str) -> None:
+    if not path.exists() or path.read_text(encoding="utf-8") != text:
+        path.write_text(text, encoding="utf-8", newline="\n")
+
+
+def write_pair(path: Path, notebook: NotebookNode) -> None:
+    write_if_changed(path.with_suffix(".md"), to_markdown(notebook))
+    write_if_changed(path, nbformat.writes(notebook) + "\n")
+
+
+def is_current(path: Path) -> bool:
+    """Whether the halves agree and the notebook is a tidy, whole run of these very cells."""
+    markdown = path.with_suffix(".md")
+    if not (path.exists() and markdown.exists()):
+        return False
+    notebook = read(path)
+    return notebook == stored(notebook, executed=True) and (
+        markdown.read_text(encoding="utf-8") == to_markdown(notebook)
+    )
+
+
+def execute(path: Path) -> None:
+    """Run the notebook in a fresh kernel and store its outputs."""
+    before = path.read_bytes()
+    notebook = read(path)
+    client = NotebookClient(
+        notebook,
+        timeout=600,
+        coalesce_streams=True,
+        store_widget_state=False,
+        extra_arguments=["--log-level=ERROR"],
+        resources={"metadata": {"path": path.parent}},
+    )
+    try:
+        client.execute()
+    except CellExecutionError as error:
+        raise ValueError(f"{path.stem} does not run to its end.\n{error}") from error
+    for cell in notebook.cells:
+        for output in cell.get("outputs", []):
+            if output.get("name") == "stderr":
+                raise ValueError(
+                    f"A cell of {path.stem} wrote to stderr; fix the cause of the warning.\n"
+                    f"{cell.source}\n------\n{output.text}"
+                )
+    if path.read_bytes() != before:
+        raise ValueError(f"{path.name} was saved while it ran. Run `make sync` again.")
+    write_if_changed(path, nbformat.writes(stored(notebook, executed=True)) + "\n")
