@@ -27,10 +27,10 @@ try:
     from matplotlib.axes import Axes
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.collections import PolyCollection
-    from matplotlib.colors import to_rgba
+    from matplotlib.colors import to_rgb, to_rgba
     from matplotlib.figure import Figure
     from matplotlib.patheffects import withStroke
-    from matplotlib.ticker import NullLocator
+    from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
     from matplotlib.typing import ColorType
     from PIL import Image
 except ModuleNotFoundError as error:
@@ -58,6 +58,8 @@ _STYLE: dict[Any, Any] = {
     "font.size": _FONT_SIZE,
     "text.color": TRUTH,
     "figure.facecolor": "white",
+    "figure.constrained_layout.h_pad": 0.07,
+    "figure.constrained_layout.w_pad": 0.07,
     "axes.facecolor": "white",
     "axes.edgecolor": DATA,
     "axes.labelcolor": TRUTH,
@@ -136,14 +138,19 @@ def figure(
         own = settings | {name: value[i] for name, value in per_panel.items()}
         if "ylabel" not in per_panel and not cell.is_first_col():
             del own["ylabel"]
+            ax.tick_params(labelleft="ylim" not in own or "ylim" in per_panel)
         if "xlabel" not in per_panel and not cell.is_last_row():
             del own["xlabel"]
-        ax.set(**{name: value for name, value in own.items() if value is not None})
-        for axis in (ax.xaxis, ax.yaxis):
-            # Matplotlib's own log ticks go through mathtext, which is too slow for a slider.
+        own = {name: value for name, value in own.items() if value is not None}
+        ax.set(xscale=own.pop("xscale", "linear"), yscale=own.pop("yscale", "linear"))
+        for axis, bins in [(ax.xaxis, 7 if max(rows) < 3 else 4), (ax.yaxis, 7)]:
             if axis.get_scale() == "log":
-                axis.set_major_formatter(_power_of_ten)
+                axis.set_major_locator(_LogTicks())
+                axis.set_major_formatter(_log_tick_text)
                 axis.set_minor_locator(NullLocator())
+            elif axis.get_scale() == "linear":
+                axis.set_major_locator(MaxNLocator(bins, steps=[1, 2, 5, 10]))
+        ax.set(**own)
     return panels[0] if count == 1 else panels
 
 
@@ -154,9 +161,21 @@ def diagram(xlim: tuple[float, float], ylim: tuple[float, float], height: float 
     return ax
 
 
-def _power_of_ten(value: float, _position: int) -> str:
-    power = round(np.log10(value))
-    return f"{value:g}" if abs(power) < 4 else "10" + str(power).translate(_SUPERSCRIPT)
+class _LogTicks(LogLocator):
+    """Ticks at powers of ten; on a short axis, at their doubles and halves too."""
+
+    def tick_values(self, vmin: float, vmax: float) -> Sequence[float]:
+        self.set_params(subs=(1, 2, 5) if 1 / 50 < vmax / vmin < 50 else (1,))
+        return super().tick_values(vmin, vmax)
+
+
+def _log_tick_text(value: float, _position: float) -> str:
+    # Matplotlib's own log ticks go through mathtext, which is too slow for a slider.
+    if 1e-3 <= value < 1e4:
+        return f"{value:g}"
+    digits, power = f"{value:e}".split("e")
+    factor = "" if float(digits) == 1 else f"{float(digits):g}×"
+    return f"{factor}10{str(int(power)).translate(_SUPERSCRIPT)}"
 
 
 def points(ax: Axes, x: ArrayLike, y: ArrayLike, color: ColorType = DATA, **style: Any) -> None:
@@ -193,7 +212,10 @@ def label(
         "zorder": 6,
     }
     x, y = np.asarray(at, dtype=float)
-    ax.annotate(text, (x, y), color=color, **placement | style)
+    # A colour that is fine for a line can be too pale to read as text.
+    rgb = np.array(to_rgb(color))
+    ink = rgb * 0.48 / max(0.48, rgb @ [0.3, 0.59, 0.11])
+    ax.annotate(text, (x, y), color=tuple(ink), **placement | style)
 
 
 def label_ends(ax: Axes) -> None:
@@ -203,9 +225,11 @@ def label_ends(ax: Axes) -> None:
     """
     lines = [line for line in ax.lines if not str(line.get_label()).startswith("_")]
     ax.get_ylim()  # settles the automatic limits, which the transform does not do
-    ends = [np.asarray(line.get_xydata()) for line in lines]
-    to_panel = ax.transData - ax.transAxes
-    heights = np.clip([to_panel.transform(xy[xy[:, 0].argmax()])[1] for xy in ends], 0, 1)
+    heights = np.zeros(len(lines))
+    for i, line in enumerate(lines):
+        xy = (line.get_transform() - ax.transAxes).transform(line.get_xydata())
+        visible = np.isfinite(xy).all(axis=1) & (xy[:, 0] < 1.001)
+        heights[i] = np.clip(xy[np.where(visible, xy[:, 0], -np.inf).argmax(), 1], 0, 1)
     gap = 1.25 * _FONT_SIZE / 72 * ax.figure.dpi / ax.bbox.height
     order = np.argsort(heights)
     steps = gap * np.arange(len(lines))
@@ -293,7 +317,7 @@ def contours(
         levels = low + (high - low) * (np.arange(1, levels + 1) / levels) ** 2
     heights = np.unique(levels)
     shades = [to_rgba(color, alpha) for alpha in np.linspace(1, 0.3, len(heights))]
-    look = {"colors": shades, "linewidths": 1.4, "linestyles": "solid", "zorder": 1.5}
+    look: dict[str, Any] = {"colors": shades, "linewidths": 1.4, "linestyles": "solid"}
     ax.contour(w1, w2, z, heights, **look | style)
 
 
@@ -415,6 +439,7 @@ def slider(
     for end in (values[0], values[-1]):  # a slider usually breaks at its ends: fail now if so
         _drawn(draw, end)
     first = _drawn(draw, values[index])
+    ylims = [ax.get_ylim() for ax in first.axes]
     still = _Picture(_render(first), alt)
     boxes = [ax.get_position(original=True) for ax in first.axes]
 
@@ -432,8 +457,8 @@ def slider(
     def redraw(_change: object) -> None:
         try:
             fig = _drawn(draw, values[control.value])
-            # Reusing the first layout halves the time, and keeps the panels from jumping.
-            if len(fig.axes) == len(boxes):
+            # With the same y ticks the first layout still fits, and reusing it halves the time.
+            if [ax.get_ylim() for ax in fig.axes] == ylims:
                 fig.set_layout_engine(None)
                 for ax, box in zip(fig.axes, boxes, strict=True):
                     ax.set_position(box)
@@ -497,7 +522,8 @@ class _Picture:
         self.width = image.width // 2
         self.widget: ipywidgets.Widget | None = None
         # Notebooks are committed, and a palette makes the file about a third of the size.
-        self.png = _png(image.quantize(96, Image.Quantize.MAXCOVERAGE), compress_level=9)
+        # Without the k-means pass, pale fills change hue.
+        self.png = _png(image.quantize(128, Image.Quantize.MAXCOVERAGE, kmeans=1), compress_level=9)
 
     def __repr__(self) -> str:
         return self.alt
