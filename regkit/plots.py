@@ -448,10 +448,11 @@ def slider(
         options=options,
         value=index,
         description=label,
+        tooltip=alt,  # not on the Image: with a tooltip, JupyterLab fails to display it
         style={"description_width": "initial"},
         layout={"width": "460px", "max_width": "95%"},
     )
-    image = ipywidgets.Image(value=still.png, width=still.width, tooltip=alt)
+    image = ipywidgets.Image(value=still.png, width=still.width)
     problem = ipywidgets.Label(style={"text_color": ERROR}, layout={"display": "none"})
 
     def redraw(_change: object) -> None:
