@@ -458,7 +458,7 @@ def slider(
     def redraw(_change: object) -> None:
         try:
             fig = _drawn(draw, values[control.value])
-            # With the same y ticks the first layout still fits, and reusing it halves the time.
+            # With the same y ticks the first layout still fits: it saves time, and nothing jumps.
             if [ax.get_ylim() for ax in fig.axes] == ylims:
                 fig.set_layout_engine(None)
                 for ax, box in zip(fig.axes, boxes, strict=True):
