@@ -4,7 +4,7 @@ BENCHMARKS ?= accuracy solvers proof grading
 # Kernels and command-line tools come from .venv, whatever else is installed.
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: help lab test sync lint format bench
+.PHONY: help lab test sync lint format bench site slides pdf e2e
 .PRECIOUS: .venv/.has-%
 
 help: ## list these targets
@@ -18,7 +18,19 @@ test: .venv/.has-dev ## run the unit tests, and every lecture under strict nbval
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --nbval -n auto --maxprocesses 8 --dist loadscope $(ARGS)
 
 sync: .venv/.has-lab ## after an edit, update both halves of a lecture and all that is made from it
-	$(BIN)/python -m tools.sync
+	$(BIN)/python -m tools.sync $(ARGS)
+
+site: sync .venv/.has-publish build/node_modules ## build the site, slides and book included, into build/site
+	$(BIN)/python -m tools.publish.site
+
+slides: sync build/node_modules ## build a deck for each lecture into build/slides
+	$(BIN)/python -m tools.publish.slides
+
+pdf: sync .venv/.has-publish ## build the book into build/pdf
+	$(BIN)/python -m tools.publish.pdf
+
+e2e: .venv/.has-dev .venv/.has-publish .venv/.has-e2e build/node_modules ## test the site, slides, book, JupyterLab and installs (needs Chromium)
+	$(BIN)/pytest e2e $(ARGS)
 
 lint: .venv/.has-dev ## run ruff and mypy
 	$(BIN)/ruff check
@@ -41,4 +53,10 @@ $(BIN)/pip:
 # Each extra of pyproject.toml is installed when a target first needs it.
 .venv/.has-%: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[lab,$*]'
+	@touch $@
+
+build/node_modules: Makefile
+	@command -v npm >/dev/null || \
+		{ echo "npm is missing. It fetches MathJax and reveal.js, and comes with Node.js: https://nodejs.org"; exit 1; }
+	npm install --prefix build --no-save --no-audit --no-fund --loglevel=error mathjax@3.2.2 reveal.js@4.6.1
 	@touch $@

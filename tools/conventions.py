@@ -7,6 +7,7 @@ import hashlib
 import re
 from collections import Counter
 from copy import deepcopy
+from pathlib import Path
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
@@ -43,6 +44,13 @@ def heading(cell: NotebookNode) -> Heading | None:
     """The heading that a cell starts with."""
     match = re.match(r"(#{1,6})[ \t]+(.*)", cell.source) if cell.cell_type == "markdown" else None
     return Heading(len(match[1]), match[2].strip()) if match else None
+
+
+def title(notebook: NotebookNode, path: Path) -> str:
+    for cell in notebook.cells:
+        if (head := heading(cell)) and head.level == 1:
+            return head.text
+    raise ValueError(f"{path.stem} has no title. Start it with a line such as: # 13. Splines")
 
 
 def split_at_headings(cell: NotebookNode) -> list[NotebookNode]:

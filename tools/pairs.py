@@ -56,10 +56,18 @@ def record_save(model: dict[str, Any], **_: Any) -> None:
             metadata["pair"] = {"agreed": agreed, "executed": False}
 
 
-def saved_together(path: Path, digest: str) -> bool:
-    """Whether a JupyterLab started without that hook left a checkpoint of this Markdown."""
-    checkpoint = path.parent / ".ipynb_checkpoints" / f"{path.stem}-checkpoint.md"
-    return checkpoint.exists() and fingerprint(read(checkpoint)) == digest
+def agreed_states(path: Path, notebook: NotebookNode) -> set[str | None]:
+    """The fingerprints that both halves are known to have had."""
+    record = notebook.metadata.get("pair", {})
+    states = {record.get("agreed")}
+    # A JupyterLab started without the hook does not renew the record, but it leaves checkpoints.
+    checkpoint = path.parent / ".ipynb_checkpoints" / f"{path.stem}-checkpoint.ipynb"
+    if checkpoint.exists() and checkpoint.with_suffix(".md").exists():
+        saved = read(checkpoint)
+        together = fingerprint(saved) == fingerprint(read(checkpoint.with_suffix(".md")))
+        if together and saved.metadata.get("pair", {}) == record:
+            states.add(fingerprint(saved))
+    return states
 
 
 def latest(path: Path) -> NotebookNode:
@@ -69,10 +77,10 @@ def latest(path: Path) -> NotebookNode:
         return read(path if path.exists() else markdown)
     text, notebook = read(markdown), read(path)
     in_text, in_notebook = fingerprint(text), fingerprint(notebook)
-    agreed = notebook.metadata.get("pair", {}).get("agreed")
-    if in_text in (in_notebook, agreed):
+    edited = {in_text, in_notebook} - agreed_states(path, notebook)
+    if in_text == in_notebook or edited == {in_notebook}:
         return notebook
-    if in_notebook == agreed or saved_together(path, in_notebook):
+    if edited == {in_text}:
         return combine_inputs_with_outputs(tidy(text), notebook)
     raise ValueError(
         f"{markdown.name} and {path.name} were both edited, so neither was changed.\n"

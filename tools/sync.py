@@ -1,15 +1,17 @@
-"""Bring both halves of each edited lecture up to date, and run it."""
+"""Run each edited lecture and update its pair, then the formula sheet and homework notebooks."""
 
 import argparse
 import subprocess
 import sys
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import nbformat
 from nbformat import NotebookNode
 
-from tools import pairs
-from tools.layout import lecture_notebooks
+from tools import formulas, pairs
+from tools.layout import HOMEWORK, homework_sources, lecture_notebooks
 
 
 def formatted(notebook: NotebookNode, path: Path) -> NotebookNode:
@@ -21,28 +23,43 @@ def formatted(notebook: NotebookNode, path: Path) -> NotebookNode:
     return nbformat.reads(result.stdout, 4)
 
 
-def sync(path: Path, *, run: bool = True, format_code: bool = False) -> None:
+def sync(path: Path, *, format_code: bool = False) -> None:
     notebook = pairs.latest(path)
     if format_code:
         notebook = formatted(notebook, path)
     # The halves agree before the run starts, so a cell that fails leaves no conflict behind.
     pairs.write_pair(path, pairs.stored(notebook, executed=False))
-    if run:
-        pairs.execute(path)
+    pairs.execute(path)
+
+
+def sync_lecture(path: Path, args: argparse.Namespace) -> None:
+    if args.lectures or not pairs.is_current(path):
+        print(f"Running {path.stem}", flush=True)
+        sync(path, format_code=args.format)
+
+
+def write_formula_sheet() -> None:
+    pairs.write_if_changed(formulas.SHEET, formulas.sheet(lecture_notebooks()))
 
 
 def main(argv: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="python -m tools.sync", description=__doc__)
-    parser.add_argument("lectures", nargs="*", type=Path, help="run these, edited or not")
+    parser.add_argument("lectures", nargs="*", type=Path, help="run only these, edited or not")
     parser.add_argument("--format", action="store_true", help="format the code cells with ruff")
     args = parser.parse_args(argv)
 
+    lectures = [half.with_suffix(".ipynb") for half in args.lectures] or lecture_notebooks()
+    jobs: list[Callable[[], object]] = [partial(sync_lecture, path, args) for path in lectures]
+    if not args.lectures:
+        from regkit.homework.build import build  # slow to import, and only needed here
+
+        jobs.append(write_formula_sheet)
+        jobs += [partial(build, source, HOMEWORK) for source in homework_sources()]
+
     failed = False
-    for path in [half.with_suffix(".ipynb") for half in args.lectures] or lecture_notebooks():
+    for job in jobs:  # one that fails does not hold up the others
         try:
-            if args.lectures or not pairs.is_current(path):
-                print(f"Running {path.stem}", flush=True)
-                sync(path, format_code=args.format)
+            job()
         except (ValueError, OSError) as error:
             print(error, file=sys.stderr)
             failed = True

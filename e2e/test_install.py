@@ -1,0 +1,89 @@
+"""The course installed outside the checkout, from a wheel and from a git URL."""
+
+import os
+import subprocess
+import sys
+import venv
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from regkit import course
+from tools.layout import HOMEWORK, homework_sources
+
+PIP = [sys.executable, "-m", "pip", "--disable-pip-version-check", "--quiet"]
+
+
+class Environment:
+    def __init__(self, folder):
+        self.folder, self.bin = folder, folder / "venv/bin"
+        venv.create(self.bin.parent, symlinks=True)
+
+    def install(self, *requirements):
+        python = ["--python", self.bin / "python"]
+        subprocess.run([*PIP, *python, "install", "--no-compile", *requirements], check=True)
+
+    def run(self, program, *arguments):
+        variables = os.environ | {"PATH": f"{self.bin}:{os.defpath}", "OPENBLAS_NUM_THREADS": "1"}
+        command = [self.bin / program, *arguments]
+        return subprocess.run(
+            command, cwd=self.folder, env=variables, capture_output=True, text=True
+        )
+
+    def course(self, name):
+        """Write a student's copy, and return its files' contents."""
+        done = self.run("regkit", "course", name)
+        assert done.returncode == 0, done.stderr
+        root = self.folder / name
+        files = [path for path in root.rglob("*") if path.is_file() and path.name != course.RECORD]
+        return {path.relative_to(root).as_posix(): path.read_bytes() for path in files}
+
+
+@pytest.fixture(scope="module")
+def wheel(checkout, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    subprocess.run([*PIP, "wheel", "--no-deps", "--wheel-dir", folder, checkout], check=True)
+    return next(folder.glob("*.whl"))
+
+
+@pytest.fixture(scope="module")
+def material():
+    return {name: path.read_bytes() for name, path in course.material().items()}
+
+
+def test_the_wheel_holds_the_students_files_and_no_homework_source(wheel, material):
+    with zipfile.ZipFile(wheel) as archive:
+        names = [name for name in archive.namelist() if ".dist-info/" not in name]
+        contents = [archive.read(name) for name in names]
+    other = {name.removeprefix("regkit/material/") for name in names if "/material/" in name}
+    assert other == {name for name in material if not name.endswith(".py")}
+    assert all(name.startswith("regkit/") for name in names)
+    assert not any(source.read_bytes() in contents for source in homework_sources())
+
+
+def test_the_plain_install_fits_and_asks_for_the_extra(wheel, material, tmp_path):
+    plain = Environment(tmp_path)
+    plain.install(wheel)
+    fit = "import regkit as rk; print(round(rk.ols([0, 1, 2], [1, 3, 5]).coef[0], 9))"
+    assert plain.run("python", "-c", fit).stdout == "2.0\n"
+    for module in ("proof", "plots", "datasets"):
+        assert "lab extra" in plain.run("python", "-c", f"import regkit.{module}").stderr
+    built = plain.run("regkit", "homework", "build", homework_sources()[0], "--out", "out")
+    assert "lab extra" in built.stderr and "Traceback" not in built.stderr
+    assert plain.course("copy") == material
+    assert "lab extra" in plain.run("regkit", "course", "copy").stdout
+
+
+def test_from_a_git_url_the_students_lectures_pass_and_their_work_is_kept(
+    checkout, material, tmp_path
+):
+    lab = Environment(tmp_path)
+    lab.install(f"regkit-course[lab] @ git+{checkout.as_uri()}", "pytest-xdist")
+    assert lab.course("copy") == material
+    done = lab.run("pytest", "--nbval", "-n", "2", "--dist", "loadscope", "copy/lectures")
+    assert done.returncode == 0, done.stdout[-5000:]
+
+    worked = Path("homework", min(HOMEWORK.glob("*.ipynb")).name)
+    (tmp_path / "copy" / worked).write_bytes(b"my answers")
+    assert lab.course("copy") == material | {worked.as_posix(): b"my answers"}

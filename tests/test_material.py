@@ -1,0 +1,77 @@
+"""What is committed agrees with what it is made from."""
+
+import json
+import re
+import tomllib
+
+import pytest
+import yaml
+
+from regkit import course
+from regkit.homework.build import build
+from tools import formulas, pairs
+from tools.layout import DOCS, HOMEWORK, ROOT, homework_sources, lecture_notebooks
+from tools.publish.blocks import relink
+
+PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
+
+
+def each(paths):
+    return pytest.mark.parametrize("path", paths, ids=lambda path: path.stem)
+
+
+@each(lecture_notebooks())
+def test_the_halves_of_a_lecture_agree_and_it_has_been_run(path):
+    assert pairs.is_current(path), f"{path.stem} was edited: run `make sync`"
+
+
+@each(lecture_notebooks())
+def test_stored_outputs_hold_no_path_address_or_error(path):
+    for cell in pairs.read(path).cells:
+        for output in cell.get("outputs", []):
+            assert output.output_type != "error" and output.get("name") != "stderr"
+            output.get("data", {}).pop("image/png", None)
+            assert not re.search(
+                r"/(home|Users|tmp|root)/|site-packages| at 0x", json.dumps(output)
+            )
+
+
+@each([*lecture_notebooks(), *sorted(HOMEWORK.glob("*.ipynb"))])
+def test_a_notebook_links_only_to_what_a_student_has(path):
+    targets = []
+    for cell in pairs.read(path).cells:
+        if cell.cell_type == "markdown":
+            relink(cell.source, path, lambda target, _: targets.append(target))
+    assert {target.relative_to(ROOT).as_posix() for target in targets} <= set(course.material())
+
+
+@each([ROOT / "README.md", *sorted(DOCS.glob("*.md"))])
+def test_a_page_has_no_broken_link(path):
+    relink(path.read_text(encoding="utf-8"), path, lambda *_: None)  # raises at a missing target
+
+
+def test_the_formula_sheet_is_current():
+    current = formulas.sheet(lecture_notebooks())
+    assert formulas.SHEET.read_text(encoding="utf-8") == current, "run `make sync`"
+
+
+@each(homework_sources())
+def test_a_student_notebook_is_current(path, tmp_path):
+    fresh = build(path, tmp_path)
+    assert pairs.read(HOMEWORK / fresh.name) == pairs.read(fresh), "run `make sync`"
+
+
+def test_every_student_notebook_has_a_source():
+    handed_out = {path.stem for path in HOMEWORK.glob("*.ipynb")}
+    assert handed_out == {path.stem for path in homework_sources()}
+
+
+def test_the_conda_environment_lists_what_pip_installs():
+    project = PYPROJECT["project"]
+    wanted = {*project["dependencies"], *project["optional-dependencies"]["lab"]}
+    wanted |= {"python" + project["requires-python"], "pip"}
+    environment = yaml.safe_load((ROOT / "environment.yml").read_text(encoding="utf-8"))
+    *packages, from_pip = environment["dependencies"]
+    assert {name.replace("matplotlib-base", "matplotlib") for name in packages} == wanted
+    assert from_pip == {"pip": ["."]}
+    assert environment["channels"] == ["conda-forge", "nodefaults"]

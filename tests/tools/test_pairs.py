@@ -1,0 +1,125 @@
+import json
+import os
+import shutil
+
+import pytest
+
+from tools import pairs
+from tools.sync import main, sync
+
+
+def edit(path, old, new):
+    text = path.read_text()
+    assert old in text
+    path.write_text(text.replace(old, new))
+
+
+def halves(path):
+    return path.with_suffix(".md"), path
+
+
+def sources(notebook):
+    return "\n".join(cell.source for cell in notebook.cells)
+
+
+def save_in_jupyterlab(path, old, new, hook):
+    for half in halves(path):
+        edit(half, old, new)
+    if hook:
+        model = {"type": "notebook", "content": json.loads(json.dumps(pairs.read(path)))}
+        pairs.record_save(model=model, path=path.name)
+        path.write_text(json.dumps(model["content"]))
+    checkpoints = path.parent / ".ipynb_checkpoints"
+    checkpoints.mkdir()
+    for half in halves(path):
+        shutil.copy(half, checkpoints / f"{half.stem}-checkpoint{half.suffix}")
+
+
+def test_running_an_unchanged_lecture_again_changes_no_byte(lecture):
+    before = [half.read_bytes() for half in halves(lecture)]
+    assert pairs.is_current(lecture)
+    sync(lecture)
+    assert [half.read_bytes() for half in halves(lecture)] == before
+
+
+def test_solutions_drawing_code_and_checks_are_folded(executed):
+    cells = pairs.read(executed).cells
+    folded = [cell.source for cell in cells if cell.metadata.get("jp-MarkdownHeadingCollapsed")]
+    hidden = [cell.source for cell in cells if cell.metadata.get("jupyter")]
+    assert folded == ["#### Solution"]
+    assert hidden == ['print("four pieces")', "assert knots == 3"]
+
+
+@pytest.mark.parametrize("suffix", [".md", ".ipynb"])
+def test_an_edit_to_either_half_wins_even_if_that_file_looks_older(lecture, suffix):
+    edit(lecture.with_suffix(suffix), "knots + 1", "knots + 39")
+    os.utime(lecture.with_suffix(suffix), (0, 0))
+    assert not pairs.is_current(lecture)
+    sync(lecture)
+    assert all("knots + 39" in half.read_text() for half in halves(lecture))
+    assert pairs.read(lecture).cells[1].outputs[0].data["text/plain"] == "42"
+    assert pairs.is_current(lecture)
+
+
+def test_edits_to_both_halves_stop_the_sync_and_both_are_kept(lecture, capsys):
+    edit(lecture.with_suffix(".md"), "Some prose", "Mine")
+    edit(lecture, "Why?", "Yours?")
+    before = [half.read_bytes() for half in halves(lecture)]
+    assert main([str(lecture)]) == 1
+    assert "13-splines.md and 13-splines.ipynb were both edited" in capsys.readouterr().err
+    assert [half.read_bytes() for half in halves(lecture)] == before
+
+
+@pytest.mark.parametrize("hook", [True, False])
+def test_a_save_in_jupyterlab_and_then_an_edit_is_no_conflict(lecture, hook):
+    save_in_jupyterlab(lecture, "Some prose", "Saved", hook)
+    assert not pairs.is_current(lecture)  # its outputs are no longer known to be a whole run
+    edit(lecture.with_suffix(".md"), "Saved", "Edited again")
+    assert "Edited again" in sources(pairs.latest(lecture))
+
+
+def test_going_back_to_the_old_text_after_a_save_is_an_edit_too(lecture):
+    save_in_jupyterlab(lecture, "Some prose", "Saved", hook=True)
+    edit(lecture.with_suffix(".md"), "Saved", "Some prose")
+    assert "Saved" not in sources(pairs.latest(lecture))
+
+
+def test_without_the_hook_going_back_is_ambiguous_so_the_sync_stops(lecture):
+    save_in_jupyterlab(lecture, "Some prose", "Saved", hook=False)
+    edit(lecture.with_suffix(".md"), "Saved", "Some prose")
+    with pytest.raises(ValueError, match="both edited"):
+        pairs.latest(lecture)
+
+
+@pytest.mark.parametrize("hook", [True, False])
+def test_an_edit_to_the_notebook_after_a_save_is_no_conflict(lecture, hook):
+    save_in_jupyterlab(lecture, "Some prose", "Saved", hook)
+    edit(lecture, "Saved", "Edited again")
+    assert "Edited again" in sources(pairs.latest(lecture))
+
+
+@pytest.mark.parametrize(
+    ("code", "message"),
+    [("1 / 0", "ZeroDivisionError"), ("__import__('warnings').warn('hm')", "wrote to stderr")],
+)
+def test_a_failed_run_is_reported_and_leaves_no_conflict(lecture, code, message):
+    edit(lecture, "knots + 1", code)
+    with pytest.raises(ValueError, match=message):
+        sync(lecture)
+    assert not pairs.is_current(lecture)
+    edit(lecture.with_suffix(".md"), code, "knots + 2")
+    assert "knots + 2" in sources(pairs.latest(lecture))
+
+
+def test_windows_line_ends_and_a_byte_order_mark_are_no_edit(lecture):
+    markdown = lecture.with_suffix(".md")
+    markdown.write_bytes(b"\xef\xbb\xbf" + markdown.read_bytes().replace(b"\n", b"\r\n"))
+    edit(lecture, "Some prose", "Mine")
+    assert "Mine" in sources(pairs.latest(lecture))
+
+
+def test_a_broken_notebook_is_named_and_left_alone(lecture):
+    lecture.write_text("<<<<<<< HEAD\n" + lecture.read_text())
+    with pytest.raises(ValueError, match="13-splines.ipynb cannot be read"):
+        sync(lecture)
+    assert lecture.read_text().startswith("<<<<<<<")

@@ -1,0 +1,86 @@
+import pytest
+from nbformat.v4 import new_output
+
+from tools import formulas, pairs
+from tools.layout import LECTURES
+from tools.publish import slides
+from tools.publish.blocks import Block, Lecture, load, output_block, relink
+
+
+def nowhere(target, fragment):
+    return None
+
+
+def deck(*blocks):
+    blocks = [Block("prose", block) if isinstance(block, str) else block for block in blocks]
+    return slides.deck(Lecture(LECTURES / "13-splines.ipynb", "13. Splines", blocks))
+
+
+def test_a_solution_holds_its_prose_code_and_output_and_the_checks_are_left_out(executed):
+    blocks = load(executed, nowhere).blocks
+    [solution] = [block for block in blocks if block.kind == "solution"]
+    assert [block.kind for block in solution.children] == ["prose", "code", "printed"]
+    assert blocks[-1].markdown.startswith("### Exercise 2")
+
+
+def test_links_are_moved_but_code_and_mathematics_are_not(executed):
+    text = (
+        "[see](13-splines.md#a) `f[0](x)` $E[f](x)$ [web](https://example.org)\n```\ng[1](y)\n```"
+    )
+    moved = relink(text, executed, lambda target, fragment: f"{target.stem}.html#{fragment}")
+    assert moved == text.replace(".md", ".html")
+    assert relink("[see](13-splines.md)", executed, nowhere) == "see"
+
+
+def test_a_broken_link_is_named(executed):
+    with pytest.raises(ValueError, match="13-splines.ipynb links to 14-trees.ipynb"):
+        relink("[next](14-trees.ipynb)", executed, nowhere)
+
+
+def test_printed_text_and_alt_text_stay_text():
+    printed = output_block(new_output("stream", text="```\n<script>"), [])
+    about = {"image/png": {"alt": '"><script>'}}
+    figure = output_block(new_output("display_data", {"image/png": "AA=="}, metadata=about), [])
+    assert "<script>" not in slides.HTML.render(f"{printed.markdown}\n\n{figure.markdown}")
+
+
+def test_a_deck_shows_exhibits_and_keeps_prose_in_the_notes():
+    title, equation, figure, recap = deck(
+        "# 13. Splines\n\n> How bent?\n\nWelcome.",
+        "## Knots\n\nAn aside. The pieces meet when\n\n$$\na = b\n$$",
+        Block("code", "draw()"),
+        Block("figure", "<img>"),
+        Block("figure", "<img hidden>", ["no-slide"]),
+        "> They meet.",
+        "## Recap\n\n- one\n- two",
+        "## Exercises\n\n$$\nc\n$$",
+    )
+    assert (title.key, title.notes) == ("> How bent?", ["Welcome."])
+    assert equation.body == ["The pieces meet when", "$$\na = b\n$$"]
+    assert equation.notes == ["An aside. The pieces meet when"]
+    assert (figure.heading, figure.body, figure.key) == ("Knots", ["<img>"], "> They meet.")
+    assert recap.body == ["- one\n- two"]
+
+
+def test_a_long_derivation_is_shared_over_slides_and_loses_no_step():
+    steps = [f"&= x_{{{i}}}" for i in range(10)]
+    about = {"head": "**Long**", "steps": steps, "standing": "Proved."}
+    _, first, second = deck(Block("derivation", "", derivation=about))
+    shown = ["".join(slide.body) for slide in (first, second)]
+    assert [[step for step in steps if step in text] for text in shown] == [steps[:5], steps[5:]]
+    assert ["Proved." in text for text in shown] == [False, True]
+
+
+def test_the_formula_sheet_lists_key_results_only(lecture):
+    notebook = pairs.read(lecture)
+    notebook.cells[1].outputs = [
+        new_output("display_data", metadata={"regkit": result})
+        for result in [
+            {"title": "Pieces", "statement": "p = k + 1", "conditions": "If $k > 0$.", "key": True},
+            {"title": "Aside", "statement": "k = k", "conditions": "", "key": False},
+        ]
+    ]
+    pairs.write_pair(lecture, notebook)
+    sheet = formulas.sheet([lecture])
+    assert all(part in sheet for part in ["13. Splines", "Pieces", "p = k + 1", "$k > 0$"])
+    assert "Aside" not in sheet

@@ -1,0 +1,32 @@
+"""The formula sheet: each derivation that a lecture marks as key, from its stored outputs."""
+
+from pathlib import Path
+
+from tools.conventions import title
+from tools.layout import DOCS
+from tools.pairs import read
+
+SHEET = DOCS / "formulas.md"
+HEAD = """\
+# Formula sheet
+
+<!-- Made from the lectures by `make sync`. Do not edit. -->
+
+The main results of the course. Each is derived and checked in the lecture that it stands under.
+"""
+
+
+def sheet(lectures: list[Path]) -> str:
+    parts = [HEAD]
+    for path in lectures:
+        notebook = read(path)
+        outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+        results = [output.get("metadata", {}).get("regkit", {}) for output in outputs]
+        keys = [result for result in results if result.get("key")]
+        if keys:
+            parts.append(f"## [{title(notebook, path)}](../lectures/{path.name})\n")
+        for result in keys:
+            name = f"**{result['title'].rstrip('.')}.**" if result["title"] else ""
+            parts.append(f"{name} {result['conditions']}".strip() + "\n")
+            parts.append(f"$$\n{result['statement']}\n$$\n")
+    return "\n".join(parts)

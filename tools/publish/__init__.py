@@ -1,0 +1,1 @@
+"""The site, the slides and the book, all made from the lectures' stored outputs."""

@@ -1,0 +1,33 @@
+-- A pandoc filter that joins the HTML of pdf.py to the functions of book.typ.
+
+local function typst(code)
+  return pandoc.RawBlock("typst", code)
+end
+
+function Div(div)
+  local style = div.attributes["style-name"]
+  if style == "solution-page" then
+    return typst("#solution-page(<" .. pandoc.utils.stringify(div) .. ">)")
+  elseif style then
+    return { typst("#" .. style .. "[") } .. div.content .. { typst("]") }
+  end
+  return div.content
+end
+
+-- A file that is neither in the book nor on the web is named by its path in the course.
+function Link(link)
+  local path = link.target:match("^path:(.*)")
+  if not path then
+    return link
+  elseif path:find(pandoc.utils.stringify(link), 1, true) then
+    return pandoc.Code(path)
+  end
+  return link.content .. { pandoc.Str(" ("), pandoc.Code(path), pandoc.Str(")") }
+end
+
+-- A figure that is 700 pixels wide on a screen fills the line.
+function Image(image)
+  local pixels = tonumber(image.attributes.width)
+  image.attributes.width = pixels and math.min(100, math.floor(pixels / 7)) .. "%" or nil
+  return image
+end

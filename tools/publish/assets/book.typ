@@ -1,0 +1,95 @@
+// The look of the book. pdf.py appends the text.
+
+#let accent = rgb("#00629b")
+#let muted = rgb("#56616d")
+#let proved = rgb("#00875f")
+#let horizontalrule = line(length: 100%, stroke: 0.5pt + muted)
+
+// Shrinks what is wider than the line, so that nothing is cut off.
+#let fitted(body) = layout(room => {
+  let width = measure(body).width
+  if width <= room.width { return body }
+  scale(room.width / width * 100%, reflow: true, box(width: width, body))
+})
+
+#let barred(colour, wash, body, ..style) = block(
+  width: 100%, fill: wash, stroke: (left: 2pt + colour), inset: (x: 9pt, y: 8pt), ..style, body,
+)
+
+#let cell-code(body) = block(
+  width: 100%, fill: rgb("#f5f7f9"), inset: 7pt, radius: 3pt, breakable: true, body,
+)
+#let cell-printed(body) = barred(rgb("#c3c9d0"), none, body, inset: (x: 7pt, y: 3pt))
+#let cell-figure(body) = block(width: 100%, breakable: false, align(center, body))
+#let cell-result(body) = block(width: 100%, text(size: 0.92em, body))
+#let cell-derivation(body) = barred(proved, rgb("#f3faf7"), breakable: false, {
+  set par(justify: false)
+  body
+})
+
+#let solution-page(target) = context block(above: 0.9em, link(target, text(
+  size: 0.9em, style: "italic", [Solution on page #counter(page).at(target).first().],
+)))
+
+#let formula-sheet(body) = page(columns: 3, flipped: true, margin: 1.2cm, header: none, footer: none, {
+  set text(size: 7.5pt)
+  set par(justify: false, spacing: 0.6em, leading: 0.45em)
+  show heading.where(level: 1): it => block(below: 0.7em, text(size: 15pt, fill: accent, it.body))
+  show heading.where(level: 2): it => block(above: 1.1em, below: 0.6em, sticky: true, text(size: 9pt, it.body))
+  show par: it => block(sticky: true, it)
+  show math.equation.where(block: true): set block(above: 0.5em, below: 0.8em)
+  body
+})
+
+#let book(title, subtitle, body) = {
+  set document(title: title + ", " + subtitle, date: none)
+  set text(font: ("Libertinus Serif", "New Computer Modern Math", "DejaVu Sans"), size: 11pt, lang: "en")
+  set par(justify: true)
+  set page(paper: "a4", margin: (x: 2.6cm, top: 2.7cm, bottom: 2.5cm))
+  set list(indent: 0.6em)
+  set enum(indent: 0.6em)
+
+  show link: set text(fill: accent)
+  show heading: set par(justify: false)
+  show heading: set text(fill: accent, hyphenate: false)
+  show heading.where(level: 1): set text(size: 24pt)
+  show heading.where(level: 1): it => pagebreak(weak: true) + v(1.2cm) + block(below: 0.9cm, it)
+  show heading.where(level: 2): set text(size: 14.5pt)
+  show heading.where(level: 2): set block(above: 1.6em, below: 0.9em)
+  show heading.where(level: 3): set text(size: 11.5pt, fill: black)
+  show heading.where(level: 3): set block(above: 1.5em, below: 0.8em)
+  show raw.where(block: true): set text(size: 7.9pt)
+  show raw.where(block: true): set par(justify: false)
+  show quote: it => barred(accent, rgb("#eef5fa"), it.body, breakable: false)
+  show math.equation.where(block: true): it => block(width: 100%, align(center, fitted(it)))
+
+  set table(inset: (x: 7pt, y: 4pt), stroke: none)
+  set table.hline(stroke: 0.6pt + muted)
+  show table: set par(justify: false)
+  show table: set align(left)
+  show table: it => align(center, block(stroke: (y: 0.8pt + muted), it))
+  show table.cell.where(y: 0): strong
+  show figure.where(kind: table): set block(breakable: true)
+  show figure.where(kind: table): set figure(numbering: none)
+  show figure.where(kind: table): set figure.caption(position: top)
+
+  page({
+    v(30%)
+    text(size: 40pt, weight: "bold", fill: accent, title)
+    v(-0.5cm)
+    line(length: 100%, stroke: 1pt + accent)
+    text(size: 21pt, fill: muted, subtitle)
+  })
+
+  show outline.entry.where(level: 1): set block(above: 1.15em)
+  show outline.entry.where(level: 1): set text(weight: "bold")
+  outline(depth: 2, indent: 1.3em)
+
+  set page(numbering: "1", header: context {
+    let chapters = query(heading.where(level: 1)).filter(it => it.location().page() <= here().page())
+    if chapters.last().location().page() < here().page() {
+      text(size: 9pt, fill: muted, title + h(1fr) + chapters.last().body)
+    }
+  })
+  body
+}

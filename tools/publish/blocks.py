@@ -1,0 +1,129 @@
+"""A stored notebook as a list of Markdown blocks: what the site, slides and book start from."""
+
+import base64
+import html
+import mimetypes
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+from urllib.parse import unquote, urlsplit
+
+from nbformat import NotebookNode
+
+from tools.conventions import heading, split_at_headings, title
+from tools.pairs import read
+
+Kind = Literal["prose", "code", "solution", "figure", "derivation", "math", "result", "printed"]
+# Gives the address of a linked file in one edition, or None if that edition has no place for it.
+Locate = Callable[[Path, str], str | None]
+
+LINK = re.compile(
+    r"(?P<ticks>`+)(?s:.*?)(?P=ticks)|\$\$(?s:.*?)\$\$|\$[^$\n]+\$"  # code and mathematics stay
+    r"|(?P<image>!?)\[(?P<text>(?:[^\[\]]|\[[^\[\]]*\])*)\]\((?P<target>[^()\s]+)\)"
+)
+
+
+@dataclass
+class Block:
+    kind: Kind
+    markdown: str
+    tags: list[str] = field(default_factory=list)  # those of the cell
+    derivation: dict[str, Any] = field(default_factory=dict)
+    children: list["Block"] = field(default_factory=list)  # a solution's
+
+
+@dataclass
+class Lecture:
+    path: Path
+    title: str
+    blocks: list[Block]
+
+
+def fenced(text: str, language: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}{language}\n{text.rstrip()}\n{fence}"
+
+
+def image(mime: str, data: str, alt: str, width: int | None = None) -> str:
+    size = f' width="{width}"' if width else ""
+    alt = html.escape(" ".join(alt.split()))
+    return f'<img src="data:{mime};base64,{"".join(data.split())}" alt="{alt}"{size}>'
+
+
+def relink(
+    markdown: str, origin: Path, locate: Locate, attachments: dict[str, Any] | None = None
+) -> str:
+    """Point each relative link where `locate` says, and embed each local picture."""
+
+    def replace(match: re.Match[str]) -> str:
+        text, url = match["text"], urlsplit(match["target"] or "")
+        if url.scheme == "attachment" and attachments:
+            [(mime, data)] = attachments[unquote(url.path)].items()
+            return image(mime, data, text)
+        if url.scheme or not url.path:
+            return match[0]
+        target = (origin.parent / unquote(url.path)).resolve()
+        if not target.exists():
+            raise ValueError(f"{origin.name} links to {url.path}, which does not exist.")
+        if match["image"]:
+            data = base64.b64encode(target.read_bytes()).decode()
+            return image(str(mimetypes.guess_type(target)[0]), data, text)
+        address = locate(target, url.fragment)
+        return f"[{text}]({address})" if address else text
+
+    return LINK.sub(replace, markdown)
+
+
+def output_block(output: NotebookNode, tags: list[str]) -> Block:
+    data, metadata = output.get("data", {}), output.get("metadata", {})
+    for mime in ("image/png", "image/jpeg"):
+        if mime in data:
+            about = metadata.get(mime, {})
+            alt = about.get("alt", data.get("text/plain", ""))
+            if "text/latex" not in data:  # sympy can send a picture of its mathematics too
+                return Block("figure", image(mime, data[mime], alt, about.get("width")), tags)
+    if "steps" in metadata.get("regkit", {}):
+        return Block("derivation", data["text/markdown"], tags, metadata["regkit"])
+    if "text/html" in data:
+        # A blank line would end the HTML inside Markdown, and each edition has its own style.
+        markup = re.sub(r"(?s)<style.*?</style>", "", data["text/html"])
+        return Block("result", "<div>" + re.sub(r"\n\s*\n", "\n", markup.strip()) + "</div>", tags)
+    if "text/markdown" in data:
+        return Block("result", data["text/markdown"], tags)
+    if "text/latex" in data:
+        tex = data["text/latex"].strip().strip("$").removeprefix(r"\displaystyle").strip()
+        return Block("math", f"$$\n{tex}\n$$", tags)
+    text = output.get("text") or data.get("text/plain") or f"{output.ename}: {output.evalue}"
+    return Block("printed", fenced(re.sub(r"\x1b\[[\d;]*m", "", text), "text"), tags)
+
+
+def load(path: Path, locate: Locate) -> Lecture:
+    """Read a notebook, gathering each solution into one block and leaving out the checks."""
+    notebook = read(path)
+    blocks: list[Block] = []
+    into = blocks
+    for cell in (piece for whole in notebook.cells for piece in split_at_headings(whole)):
+        head, tags = heading(cell), cell.metadata.get("tags", [])
+        if cell.metadata.get("jupyter", {}).get("source_hidden"):
+            tags = [*tags, "hide-input"]
+        if head and head.is_solution:
+            blocks.append(Block("solution", head.text))
+            into = blocks[-1].children
+            continue
+        if head and head.level <= 4:
+            into = [] if head.is_section("Checks") else blocks
+        if cell.cell_type == "markdown":
+            text = relink(cell.source, path, locate, cell.get("attachments"))
+            into.append(Block("prose", text, tags))
+        elif cell.cell_type == "code" and cell.source.strip():
+            into.append(Block("code", fenced(cell.source, "python"), tags))
+            into.extend(output_block(output, tags) for output in cell.outputs)
+    return Lecture(path, title(notebook, path), blocks)
+
+
+def wrap(opening: str, markdown: str) -> str:
+    """Markdown inside the HTML element that `opening` starts."""
+    name = re.split(r"[ >]", opening[1:])[0]
+    return f"{opening}\n\n{markdown}\n\n</{name}>"

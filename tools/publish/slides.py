@@ -1,0 +1,206 @@
+"""A reveal.js deck for each lecture, in build/slides."""
+
+import html
+import re
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from jinja2 import Template
+from markdown_it.tree import SyntaxTreeNode
+
+from tools.conventions import MARKDOWN
+from tools.layout import BUILD, lecture_notebooks
+from tools.publish import common
+from tools.publish.blocks import Block, Lecture, load, wrap
+
+HTML = common.renderer(r"\(%\)", r"\[%\]")
+FILES = [
+    common.MATHJAX,
+    common.NODE_MODULES / "reveal.js/dist/reveal.js",
+    common.NODE_MODULES / "reveal.js/dist/reveal.css",
+    common.NODE_MODULES / "reveal.js/plugin/notes/notes.js",
+    common.ASSETS / "slides.css",
+    common.ASSETS / "slides.js",
+]
+# How much one slide holds before its type would be too small for the back of a room.
+ROWS = 7
+EQUATIONS = 2
+LIST_WORDS = 110
+
+
+@dataclass
+class Slide:
+    kind: str
+    heading: str
+    body: list[str] = field(default_factory=list)  # Markdown, as are the key and the notes
+    key: str = ""
+    notes: list[str] = field(default_factory=list)
+
+
+def elements(block: Block) -> Iterator[tuple[str, str]]:
+    """The kind and the Markdown of each paragraph, heading, equation and so on of a block."""
+    if block.kind != "prose":
+        yield block.kind, block.markdown
+        return
+    lines = block.markdown.split("\n")
+    for node in SyntaxTreeNode(MARKDOWN.parse(block.markdown)).children:
+        text = "\n".join(lines[slice(*node.map or ())]).strip()
+        kinds = {"math_block": "math", "bullet_list": "list", "ordered_list": "list"}
+        yield "figure" if text.startswith("<img") else kinds.get(node.type, node.type), text
+
+
+def sentences(paragraph: str) -> list[str]:
+    masked = re.sub(r"\$[^$]+\$|`[^`]+`|\[[^\]]*\]", lambda m: "X" * len(m[0]), paragraph)
+    starts = [0, *(m.end() for m in re.finditer(r"[.?!]\**\s+(?=[A-Z*])", masked))]
+    return [paragraph[a:b].strip() for a, b in zip(starts, [*starts[1:], None], strict=True)]
+
+
+def shared_out(items: list[str], sizes: list[int], most: int) -> list[list[str]]:
+    """Consecutive groups of about equal size, as few as keep each near `most` or under."""
+    count = -(-sum(sizes) // most)
+    groups: list[list[str]] = [[] for _ in range(count)]
+    done = 0
+    for item, size in zip(items, sizes, strict=True):
+        groups[int((done + size / 2) * count / sum(sizes))].append(item)
+        done += size
+    return [group for group in groups if group]
+
+
+def derivation_slides(block: Block) -> Iterator[list[str]]:
+    steps = block.derivation["steps"]
+    groups = shared_out(steps, [1 + step.count(r"\\") for step in steps], ROWS)
+    for number, group in enumerate(groups, 1):
+        # slides.js finds these marks in the typeset rows, and reveals the rows a step at a time.
+        rows = " \\\\\n".join(rf"\class{{step}}{{}}{step}" for step in group)
+        head = block.derivation["head"] + (" *(continued)*" if number > 1 else "")
+        body = [head, f"$$\n\\begin{{aligned}}\n{rows}\n\\end{{aligned}}\n$$"]
+        if number == len(groups):
+            body.append(wrap('<div class="standing">', block.derivation["standing"]))
+        yield body
+
+
+def list_slides(text: str) -> Iterator[list[str]]:
+    items = re.split(r"\n+(?=(?:[-*+]|\d+[.)]) )", text)
+    for group in shared_out(items, [len(item.split()) for item in items], LIST_WORDS):
+        yield ["\n".join(group)]
+
+
+class Deck:
+    """Slides that grow as a lecture is read: exhibits go on a slide and prose into the notes."""
+
+    def __init__(self, title: str) -> None:
+        self.slides = [Slide("title", title)]
+        self.heading = title
+        self.section_start = 0
+        self.waiting: list[str] = []  # prose read since the last exhibit
+
+    def add(self, kind: str, body: list[str]) -> None:
+        last = self.slides[-1]
+        in_section = len(self.slides) > self.section_start
+        if in_section and len(self.waiting) > 1:
+            last.notes += self.waiting[:-1]  # all but the last paragraph discuss what came before
+            del self.waiting[:-1]
+        follows = in_section and kind == last.kind == "math" and not last.key
+        if follows and sum(part.startswith("$$") for part in last.body) < EQUATIONS:
+            last.body += body
+            last.notes += self.waiting
+        else:
+            self.slides.append(Slide(kind, self.heading, body, notes=self.waiting))
+        self.waiting = []
+
+    def lead_in(self) -> list[str]:
+        return sentences(self.waiting[-1])[-1:] if self.waiting else []
+
+    def quote(self, text: str) -> None:
+        last = self.slides[-1]
+        if len(self.slides) > self.section_start and not last.key:
+            last.key = text
+            last.notes += self.waiting
+        else:
+            self.slides.append(Slide("statement", self.heading, key=text, notes=self.waiting))
+        self.waiting = []
+
+    def start_section(self, heading: str) -> None:
+        if len(self.slides) == self.section_start and self.waiting:
+            # A section argued wholly in words still gets a slide to speak from.
+            self.quote(f"> {' '.join(sentences(self.waiting[0])[0].split())}")
+        self.slides[-1].notes += self.waiting
+        self.heading, self.section_start, self.waiting = heading, len(self.slides), []
+
+    def read(self, block: Block, kind: str, text: str) -> None:
+        match kind:
+            case "heading" if not text.startswith("# "):
+                self.start_section(text.lstrip("# "))
+            case "paragraph":
+                self.waiting.append(text)
+            case "blockquote":
+                self.quote(text)
+            case "figure" | "table" | "result":
+                self.add(kind, [text])
+            case "math":
+                self.add(kind, [*self.lead_in(), text])
+            case "list":
+                lead = [line for line in self.lead_in() if line.endswith(":")]
+                for body in list_slides(text):
+                    self.add(kind, lead + body)
+            case "derivation":
+                for body in derivation_slides(block):
+                    self.add(kind, body)
+            case "code" if "slide" in block.tags:
+                self.add(kind, [text])
+            case "printed" if "slide" in block.tags:
+                self.slides[-1].body.append(text)
+
+
+def deck(lecture: Lecture) -> list[Slide]:
+    slides = Deck(lecture.title)
+    for block in lecture.blocks:
+        if block.kind == "prose" and re.match(r"## Exercises\s*$", block.markdown, re.I | re.M):
+            break
+        for kind, text in elements(block) if "no-slide" not in block.tags else ():
+            slides.read(block, kind, text)
+    slides.start_section("")
+    return slides.slides
+
+
+def rendered(slide: Slide) -> Slide:
+    return replace(
+        slide,
+        heading=HTML.renderInline(slide.heading),
+        body=[HTML.render(part) for part in slide.body],
+        key=HTML.render(slide.key),
+        notes=[HTML.render(note) for note in slide.notes],
+    )
+
+
+def locate(target: Path, _fragment: str) -> str | None:
+    return f"{target.stem}.html" if common.is_lecture(target) else common.in_repository(target)
+
+
+def build() -> Path:
+    out = common.emptied(BUILD / "slides")
+    (out / "assets").mkdir()
+    for file in FILES:
+        shutil.copy(file, out / "assets")
+    template = Template((common.ASSETS / "deck.html").read_text(encoding="utf-8"))
+    course = f"{common.TITLE}, {common.SUBTITLE}"
+
+    def write(name: str, title: str, slides: list[Slide]) -> None:
+        text = template.render(
+            title=html.escape(title), course=html.escape(course), slides=map(rendered, slides)
+        )
+        (out / f"{name}.html").write_text(text, encoding="utf-8")
+
+    links = []
+    for path in lecture_notebooks():
+        lecture = load(path, locate)
+        write(path.stem, lecture.title, deck(lecture))
+        links.append(f"[{lecture.title}]({path.stem}.html)")
+    write("index", course, [Slide("index", course, links)])
+    return out / "index.html"
+
+
+if __name__ == "__main__":
+    common.run(build)
