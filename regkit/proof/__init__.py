@@ -1,0 +1,57 @@
+"""Checked derivations. See docs/derivations.md."""
+
+try:
+    import sympy as _sympy  # noqa: F401
+except ModuleNotFoundError as error:
+    raise ModuleNotFoundError(
+        'regkit.proof needs the lab extra: run pip install ".[lab]" in a clone of the course'
+    ) from error
+
+from .convert import as_expr
+from .derivation import Definitions, Derivation, StepError
+from .expr import Expr
+from .notation import (
+    E,
+    Eq,
+    Ne,
+    argmax,
+    argmin,
+    block,
+    cases,
+    cov,
+    define,
+    diag,
+    exp,
+    for_all,
+    grad,
+    group,
+    identity,
+    index,
+    invertible,
+    log,
+    matrix,
+    norm1,
+    ones,
+    pi,
+    product,
+    scalar,
+    sizes,
+    sqnorm,
+    sqrt,
+    stack,
+    summation,
+    trace,
+    vector,
+    zeros,
+)
+from .shapes import ShapeError
+from .solving import expand, solve
+from .verdict import Verdict, check
+
+__all__ = [
+    "Definitions", "Derivation", "E", "Eq", "Expr", "Ne", "ShapeError", "StepError", "Verdict",
+    "argmax", "argmin", "as_expr", "block", "cases", "check", "cov", "define", "diag", "exp",
+    "expand", "for_all", "grad", "group", "identity", "index", "invertible", "log", "matrix",
+    "norm1", "ones", "pi", "product", "scalar", "sizes", "solve", "sqnorm", "sqrt", "stack",
+    "summation", "trace", "vector", "zeros",
+]  # fmt: skip

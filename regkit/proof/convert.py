@@ -1,0 +1,218 @@
+"""Plain sympy and Python numbers, turned into expressions and shape-checked on the way."""
+
+import math
+import numbers
+from collections.abc import Mapping
+from fractions import Fraction
+from typing import Any
+
+import sympy as sp
+from sympy.matrices.expressions.matexpr import MatrixElement
+
+from .expr import Expr, chain, number, symbol, unfold
+from .shapes import SCALAR, ShapeError, Size
+
+_SIGNS = ("positive", "negative", "nonnegative", "nonpositive", "nonzero")
+_RELATIONS = {"==": "eq", "!=": "ne", ">=": "ge", ">": "gt", "<=": "le", "<": "lt"}
+_FUNCTIONS = {
+    sp.Transpose: "transpose",
+    sp.Adjoint: "transpose",
+    sp.Inverse: "inverse",
+    sp.Trace: "trace",
+    sp.DiagMatrix: "diag",
+    sp.log: "log",
+    sp.exp: "exp",
+    sp.Abs: "abs",
+}
+
+
+def as_expr(value: Any) -> Expr:
+    """The expression for a sympy expression or relation, a number, or an expression."""
+    if isinstance(value, Expr):
+        return value
+    if isinstance(value, bool | sp.logic.boolalg.BooleanAtom):
+        raise ValueError(
+            f"got {value} where mathematics was expected. Python's == and sympy's Eq can "
+            "collapse to True or False as they are typed (Eq does when shapes differ, as in "
+            "Eq(matrix, 0)): use Eq from regkit.proof"
+        )
+    if isinstance(value, numbers.Rational):
+        return number(Fraction(int(value.numerator), int(value.denominator)))
+    if isinstance(value, numbers.Real) and math.isfinite(value):
+        # 0.1 and 1/3 mean the fractions that were typed, not their nearest binary numbers.
+        simple = Fraction(float(value)).limit_denominator(10**6)
+        return number(simple if float(simple) == float(value) else Fraction(repr(float(value))))
+    if isinstance(value, sp.Basic | sp.MatrixBase):
+        return _from_sympy(value, {})
+    raise ValueError(
+        f"{value!r:.80} is not supported: give a sympy expression, a number or an "
+        "expression built with regkit.proof"
+    )
+
+
+def _from_sympy(e: Any, bound: dict[sp.Symbol, tuple[Expr, Any]]) -> Expr:
+    """`bound` gives the index, and the lower limit, of each enclosing Sum."""
+
+    def visit(part: Any) -> Expr:
+        return _from_sympy(part, bound)
+
+    def position(i: Any, size: Size) -> Any:
+        if i in bound and bound[i][1] == 0:
+            return bound[i][0]
+        if i.is_Symbol and i not in bound:
+            return symbol(i.name, (size, 1), "index")
+        return int(i) if i.is_Integer else _unsupported(e, "sum a matrix's index from 0 to n - 1")
+
+    match e:
+        case sp.Rational() | sp.Float():
+            return as_expr(Fraction(e.p, e.q) if e.is_Rational else float(e))
+        case sp.Symbol():
+            return _unsupported(e, "an index can only select entries") if e in bound else _scalar(e)
+        case sp.MatrixSymbol():
+            return symbol(e.name, _shape(e))
+        case sp.Identity():
+            return Expr("identity", dimension(e.rows))
+        case sp.ZeroMatrix() | sp.OneMatrix():
+            return Expr("zeros" if e.is_ZeroMatrix else "ones", *_shape(e))
+        case sp.BlockMatrix():
+            return Expr("block", e.blocks.cols, *map(visit, e.blocks))
+        case sp.MatrixBase() if 0 not in e.shape:
+            return visit(e[0]) if e.shape == SCALAR else Expr("block", e.cols, *map(visit, e))
+        case _ if type(e) in _FUNCTIONS:
+            return Expr(_FUNCTIONS[type(e)], visit(e.args[0]))
+        case sp.Add():  # MatAdd too
+            result = visit(e.args[0])
+            for part in e.args[1:]:
+                negative = part.could_extract_minus_sign()
+                result = result - visit(-part) if negative else result + visit(part)
+            return result
+        case sp.Mul():  # MatMul too
+            below = [f for f in e.args if f.is_Pow and f.is_commutative and f.exp.is_negative]
+            above = [visit(f) for f in e.args if f not in below] or [number(1)]
+            if above[0] is number(-1) and len(above) > 1:
+                above[:2] = [-above[1]]
+            top = chain("mul", above)
+            return top / chain("mul", [visit(f.base**-f.exp) for f in below]) if below else top
+        case sp.Pow() | sp.MatPow():
+            return visit(e.base).I if e.exp == -1 else visit(e.base) ** visit(e.exp)
+        case MatrixElement():
+            parent = visit(e.parent)
+            return select(parent, tuple(map(position, e.indices, parent.shape)))
+        case sp.Indexed() if len(e.indices) == 1 and e.indices[0] in bound:
+            i, start = bound[e.indices[0]]
+            kinds = [f"counted from {start}", *["positive"] * bool(e.is_positive)]
+            return symbol(e.base.name, i.shape, *kinds)[i]
+        case sp.Sum() | sp.Product():
+            *inner, (variable, start, stop) = e.limits
+            i = symbol(str(variable), (dimension(stop - start + 1), 1), "index", "summed")
+            body = e.func(e.function, *inner) if inner else e.function
+            op = "sum" if isinstance(e, sp.Sum) else "product"
+            return Expr(op, _from_sympy(body, {**bound, variable: (i, start)}), i)
+        case sp.Derivative() if all(count.is_Integer for _, count in e.variable_count):
+            result = visit(e.expr)
+            for variable in map(visit, e.variables):
+                result = Expr("grad", result, variable, variable)
+            return result
+        case sp.Piecewise() if e.args[-1].cond == sp.true:
+            return Expr("cases", *map(visit, [p for pair in e.args for p in pair.args][:-1]))
+        case sp.Max() | sp.Min():
+            a, b = visit(e.args[0]), visit(e.func(*e.args[1:]))
+            return Expr("cases", a, a >= b if isinstance(e, sp.Max) else a <= b, b)
+        case sp.sign():
+            a = visit(e.args[0])
+            return Expr("cases", number(1), a > 0, number(-1), a < 0, number(0))
+        case sp.core.relational.Relational():
+            return Expr(_RELATIONS[e.rel_op], visit(e.lhs), visit(e.rhs))
+        case sp.AppliedPredicate() if len(e.arguments) == 1:
+            return _predicate(e, visit(e.arguments[0]))
+        case _ if e in (sp.pi, sp.E):
+            return Expr("pi") if e == sp.pi else Expr("exp", number(1))
+    return _unsupported(e, "docs/derivations.md lists what it takes")
+
+
+def _unsupported(e: Any, advice: str) -> Expr:
+    raise ValueError(f"{e} ({type(e).__name__}) is not supported by the checker: {advice}")
+
+
+def _scalar(s: sp.Symbol) -> Expr:
+    kinds = [sign for sign in _SIGNS if getattr(s, f"is_{sign}")][:1]
+    kinds += ["integer"] * bool(s.is_integer)
+    understood = sp.Symbol("s", real=True, **dict.fromkeys(kinds, True)).assumptions0
+    if not s.assumptions0.items() <= understood.items():
+        return _unsupported(s, "a symbol may be real or integer and may have a sign, no more")
+    return symbol(f"{s.name}_{s.dummy_index}" if s.is_Dummy else s.name, SCALAR, *kinds)
+
+
+def _predicate(e: Any, a: Expr) -> Expr:
+    match e.function.name:
+        case "symmetric":
+            return Expr("eq", a.T, a)
+        case "orthogonal" if a.shape[0] == a.shape[1]:
+            return Expr("eq", a.T * a, Expr("identity", a.shape[0]))
+        case "invertible" | "nonzero":
+            return Expr("invertible", a)
+        case "positive" | "positive_definite":
+            return a > 0
+    return _unsupported(e, "state it as an equation or an inequality")
+
+
+def _shape(e: Any) -> tuple[Size, Size]:
+    return dimension(e.rows), dimension(e.cols)
+
+
+def dimension(size: Any) -> Size:
+    """A number of rows or columns, in the one form in which sizes are compared."""
+
+    def polynomial(e: Expr) -> Any:
+        match (e := unfold(e)).op, *e.args:
+            case "number", value if value.denominator == 1:
+                return sp.Integer(value)
+            case "symbol", name, 1, 1, _:
+                return sp.Symbol(name, integer=True, positive=True)
+            case "neg", a:
+                return -polynomial(a)
+            case "add" | "mul", a, b:
+                return (sp.Add if e.op == "add" else sp.Mul)(polynomial(a), polynomial(b))
+        raise ShapeError(f"{size} is not a size: use whole numbers, symbols, +, - and *")
+
+    result = polynomial(as_expr(size))
+    result = result if result.is_Atom else result.expand()
+    if result.is_positive is False:
+        raise ShapeError(f"a size must be at least 1, not {size}")
+    return int(result) if result.is_Integer else result
+
+
+def select(a: Expr, key: Any) -> Expr:
+    """`a[key]`. Whole numbers count from 0, as in sympy and numpy."""
+
+    def position(i: Any, size: Size) -> Expr:
+        if isinstance(i, int) and i >= 0 and (not isinstance(size, int) or i < size):
+            return Expr("unit", size, i)
+        if isinstance(i, Expr) and i.is_a("index"):
+            return i
+        raise ShapeError(f"cannot take entry {i} of {size} in {a}: make an index with index()")
+
+    rows, cols = a.shape
+    match key:
+        case 0, 0 if a.is_scalar:
+            return a
+        case slice(start=None, stop=None, step=None), j:
+            return Expr("column", a, position(j, cols))
+        case i, 0 if cols == 1:
+            return Expr("entry", a, position(i, rows))
+        case i, j:
+            return Expr("entry", a, position(i, rows), position(j, cols))
+    return Expr("entry" if cols == 1 else "row", a, position(key, rows))
+
+
+def replacements(values: Mapping[Any, Any]) -> dict[Expr, Expr]:
+    """The argument of `subs`, checked."""
+    pairs = {as_expr(old): as_expr(new) for old, new in values.items()}
+    for old, new in pairs.items():
+        if old.op != "symbol":
+            raise ValueError(f"only a symbol can be replaced, not {old}")
+        if new is number(0):
+            pairs[old] = new if old.is_scalar else Expr("zeros", *old.shape)
+        elif old.shape != new.shape or old.is_a("index") != new.is_a("index"):
+            raise ShapeError(f"cannot put {new} in the place of {old}: the shapes differ")
+    return pairs

@@ -1,0 +1,1 @@
+"""The trusted core: everything that a verdict of "proved" rests on."""

@@ -1,0 +1,62 @@
+"""Gradients, by the product and chain rules."""
+
+from functools import cache
+
+from ..expr import Expr, dummy, number, substitute, unfold
+from .clock import Undecided, tick
+
+
+def gradient(e: Expr) -> Expr:
+    """The gradient node `e` as a sum of partial derivatives, each times its unit vector."""
+    f, w, point = e.args
+    indices: list[Expr] = []
+    for size in w.shape:
+        indices.append(number(1) if size == 1 else dummy((size, 1), ("index",), e, *indices))
+    direction = indices[0] * indices[1].T
+    slope = _derivative(f, w, direction)
+    result = slope if w.is_scalar else direction * slope.T
+    for i in indices:
+        result = Expr("sum", result, i) if i.is_a("index") else result
+    return result if point is w else substitute(result, {w: point})
+
+
+def _derivative(f: Expr, w: Expr, direction: Expr) -> Expr:
+    """The derivative of f(w + t·direction) with respect to t, at t = 0."""
+
+    @cache
+    def d(e: Expr) -> Expr:
+        tick()
+        if w not in e.free:
+            return Expr("zeros", *e.shape)
+        e = unfold(e)
+        match e.op, *e.args:
+            case "symbol", *_:
+                return direction if e is w else Expr("zeros", *e.shape)
+            case "add" | "neg" | "transpose" | "trace" | "expect" | "block", *args:
+                return Expr(e.op, *(d(a) if isinstance(a, Expr) else a for a in args))
+            case "mul", a, b:
+                return d(a) * b + a * d(b)
+            case "inverse", a:
+                return -(e * d(a) * e)
+            case "pow", a, p if p.op == "number" and p.args[0].denominator == 1:
+                if p.args[0] < 0:
+                    return d(a.I**-p)
+                return d(a) * 0 if p.args[0] == 0 else d(a * a ** (p.args[0] - 1))
+            case "pow", a, p:
+                return e * d(p * Expr("log", a))
+            case "exp", a:
+                return e * d(a)
+            case "log", a:
+                return d(a) / a
+            case "abs", a:
+                return e * d(a) / a
+            case "sum", a, i:
+                j = dummy(i.shape, ("index",), e, direction)
+                return Expr("sum", d(substitute(a, {i: j})), j)
+            case "product", _, _:
+                return e * d(Expr("sum", Expr("log", e.args[0]), e.args[1]))
+            case "grad", *_:
+                return d(gradient(e))
+        raise Undecided(f"the checker cannot differentiate {e}")
+
+    return d(f)

@@ -1,0 +1,156 @@
+"""Exact numbers and small matrices of them, for evaluating an expression at one instance.
+
+A number is an int or a Fraction; a sympy number once a logarithm, root or π has entered; or a
+dual number inside a gradient. A matrix is a list of rows.
+"""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from operator import mul
+from typing import Any
+
+import sympy
+
+from .core.clock import tick
+
+Matrix = list[list[Any]]
+
+
+class Undefined(ArithmeticError):
+    """The expression has no value at this instance, or none that can be computed exactly."""
+
+
+@dataclass(frozen=True)
+class Dual:
+    """value + slope·t with t² = 0, which carries a derivative through any calculation."""
+
+    depth: int  # nested gradients each have their own t
+    value: Any
+    slope: Any
+
+    def _parts(self, other: Any) -> tuple[int, Any, Any, Any, Any]:
+        depth = max(self.depth, getattr(other, "depth", 0))
+        return depth, *split(self, depth), *split(other, depth)
+
+    def __add__(self, other: Any) -> "Dual":
+        depth, a, da, b, db = self._parts(other)
+        return Dual(depth, a + b, da + db)
+
+    def __mul__(self, other: Any) -> "Dual":
+        depth, a, da, b, db = self._parts(other)
+        return Dual(depth, a * b, a * db + da * b)
+
+    __radd__, __rmul__ = __add__, __mul__
+
+
+def split(x: Any, depth: int) -> tuple[Any, Any]:
+    return (x.value, x.slope) if isinstance(x, Dual) and x.depth == depth else (x, 0)
+
+
+def sign(x: Any) -> int:
+    """-1, 0 or 1. An irrational expression that cancels to 100 digits counts as 0."""
+    if isinstance(x, Dual):
+        return sign(x.value)
+    if isinstance(x, sympy.Expr):
+        if x.free_symbols:
+            raise Undefined
+        x = x if x.is_Rational else x.evalf(20, maxn=100)
+        if not x.is_comparable:
+            return 0
+    return bool(x > 0) - bool(x < 0)
+
+
+def reciprocal(x: Any) -> Any:
+    if isinstance(x, Dual):
+        r = reciprocal(x.value)
+        return Dual(x.depth, r, -1 * x.slope * r * r)
+    if not sign(x):
+        raise Undefined
+    return 1 / x if isinstance(x, sympy.Expr) else x if x in (1, -1) else 1 / Fraction(x)
+
+
+def apply(function: str, x: Any) -> Any:
+    """log, exp or abs."""
+    if isinstance(x, Dual):
+        value = apply(function, x.value)
+        slope = value if function == "exp" else reciprocal(x.value)
+        return Dual(x.depth, value, x.slope * (slope * value if function == "abs" else slope))
+    if not getattr(x, "free_symbols", None):
+        if function == "abs":
+            return sign(x) * x
+        if sign(x) < 1 if function == "log" else sign(x * x - 10**6) > 0:
+            raise Undefined
+    result = {"log": sympy.log, "exp": sympy.exp, "abs": sympy.Abs}[function](x)
+    return Fraction(result.p, result.q) if result.is_Rational else result
+
+
+def eye(size: int) -> Matrix:
+    return [[int(i == j) for j in range(size)] for i in range(size)]
+
+
+def transpose(a: Matrix) -> Matrix:
+    return [list(column) for column in zip(*a, strict=True)]
+
+
+def add(a: Matrix, b: Matrix) -> Matrix:
+    return [[x + y for x, y in zip(r, s, strict=True)] for r, s in zip(a, b, strict=True)]
+
+
+def scale(a: Matrix, c: Any) -> Matrix:
+    return [[c * x for x in row] for row in a]
+
+
+def multiply(a: Matrix, b: Matrix) -> Matrix:
+    columns, result = transpose(b), []
+    for row in a:
+        tick()
+        result.append([sum(map(mul, row, column)) for column in columns])
+    corner = result[0][0]
+    if isinstance(corner, int | Fraction) and abs(corner.numerator) + corner.denominator > _HUGE:
+        raise Undefined
+    return result
+
+
+_HUGE = 2**20_000
+
+
+def echelon(a: Matrix) -> tuple[Matrix, list[int]]:
+    """The reduced row echelon form, and its pivot columns."""
+    a, pivots = list(a), list[int]()
+    for j in range(len(a[0])):
+        k = len(pivots)
+        i = next((i for i in range(k, len(a)) if sign(a[i][j])), None)
+        if i is not None:
+            tick()
+            a[i], a[k] = a[k], scale([a[i]], reciprocal(a[i][j]))[0]
+            for i, row in enumerate(a):
+                if i != k and row[j] != 0:
+                    a[i] = add([row], scale([a[k]], -1 * row[j]))[0]
+            pivots.append(j)
+    return a, pivots
+
+
+def inverse(a: Matrix) -> Matrix:
+    size = len(a)
+    reduced, pivots = echelon([row + unit for row, unit in zip(a, eye(size), strict=True)])
+    if pivots != list(range(size)):
+        raise Undefined
+    return [row[size:] for row in reduced]
+
+
+def is_zero(a: Matrix) -> bool:
+    return not any(sign(x) for row in a for x in row)
+
+
+def is_definite(a: Matrix, strictly: bool) -> bool:
+    """Whether a is symmetric and positive (semi)definite, by repeated Schur complements."""
+    if not is_zero(add(a, scale(transpose(a), -1))):
+        return False
+    while a:
+        (pivot, *row), rest = a[0], [r[1:] for r in a[1:]]
+        if sign(pivot) < strictly or not sign(pivot) and not is_zero([row]):
+            return False
+        a = rest
+        if rest and sign(pivot):
+            a = add(rest, scale(multiply(transpose([row]), [row]), -1 * reciprocal(pivot)))
+    return True

@@ -1,0 +1,251 @@
+"""Expressions and statements: immutable trees that are shape-checked and never simplified."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from fractions import Fraction
+from functools import reduce
+from typing import Any
+from weakref import WeakValueDictionary
+
+from .shapes import SCALAR, Shape, shape_of
+
+# These bind their second argument within their first.
+BINDERS = frozenset({"sum", "product", "for_all", "grad", "argmin", "argmax"})
+
+
+def _operator(op: str, swapped: bool = False) -> Callable[[Expr, Any], Expr]:
+    def method(self: Expr, other: Any) -> Expr:
+        from .convert import as_expr
+
+        pair = (self, as_expr(other))
+        return Expr(op, *(pair[::-1] if swapped else pair))
+
+    return method
+
+
+class Expr:
+    """The node `op(*args)`. A scalar is a 1×1 matrix; a statement has the shape `()`.
+
+    Equal trees are one object, so `==` means "written the same way". Use `check` to ask
+    whether two expressions have the same value.
+    """
+
+    op: str
+    args: tuple[Any, ...]
+    shape: Shape
+    free: frozenset[Expr]  # the symbols that its value depends on
+    random: bool  # whether a random symbol stands outside every expectation
+
+    _known: WeakValueDictionary[tuple[Any, ...], Expr] = WeakValueDictionary()
+    __array_ufunc__ = None  # makes numpy's numbers defer to the operators below
+
+    def __new__(cls, op: str, *args: Any) -> Expr:
+        self = cls._known.get((op, *args))
+        if self is None:
+            self = super().__new__(cls)
+            parts = [a for a in args if isinstance(a, Expr)]
+            shape = shape_of(op, args)
+            free = [part.free for part in parts]
+            random = op not in ("expect", "cov") and any(part.random for part in parts)
+            if op == "symbol":
+                free, random = [frozenset([self])], "random" in args[3]
+            elif op in BINDERS:
+                free[:2] = [free[0] - free[1]]
+            vars(self).update(
+                op=op, args=args, shape=shape, free=frozenset().union(*free), random=random
+            )
+            cls._known[op, *args] = self
+        return self
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        raise AttributeError("expressions cannot be changed; build a new one")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Expr, (self.op, *self.args)
+
+    __add__, __radd__ = _operator("add"), _operator("add", swapped=True)
+    __sub__, __rsub__ = _operator("sub"), _operator("sub", swapped=True)
+    __mul__, __rmul__ = _operator("mul"), _operator("mul", swapped=True)
+    __matmul__, __rmatmul__ = _operator("mul"), _operator("mul", swapped=True)
+    __truediv__, __rtruediv__ = _operator("div"), _operator("div", swapped=True)
+    __pow__, __rpow__ = _operator("pow"), _operator("pow", swapped=True)
+    __ge__, __gt__ = _operator("ge"), _operator("gt")
+    __le__, __lt__ = _operator("le"), _operator("lt")
+
+    def __neg__(self) -> Expr:
+        return number(-self.args[0]) if self.op == "number" else Expr("neg", self)
+
+    def __abs__(self) -> Expr:
+        return Expr("abs", self)
+
+    def __bool__(self) -> bool:
+        if self.shape:
+            return True
+        raise TypeError(f"{self} is a statement, not True or False: pass it to check()")
+
+    @property
+    def T(self) -> Expr:
+        return Expr("transpose", self)
+
+    @property
+    def I(self) -> Expr:  # noqa: E743 (sympy's name for the inverse)
+        return Expr("inverse", self)
+
+    def __getitem__(self, key: Any) -> Expr:
+        """`y[i]` and `A[i, j]` are entries; `X[i]` is row i, as a column; `X[:, j]` column j."""
+        from .convert import select
+
+        return select(self, key)
+
+    __iter__ = None  # or Python would iterate by indexing, for ever
+
+    def __call__(self, *values: Any) -> Expr:
+        """A function made by `define`, at other arguments: `L(w_hat)`."""
+        parameters = self.args[2:] if self.op == "named" else ()
+        if len(values) != len(parameters) or any(p.op != "symbol" for p in parameters):
+            raise ValueError(
+                f"{self} is not a function of {len(values)} argument(s): "
+                'write a product with * or @, or make a function with define("L", value, w)'
+            )
+        return self.subs(dict(zip(parameters, values, strict=True)))
+
+    def subs(self, values: Mapping[Any, Any]) -> Expr:
+        """Replace symbols, all at once: `L.subs({w: w_hat})`."""
+        from .convert import replacements
+
+        return substitute(self, replacements(values))
+
+    @property
+    def parts(self) -> list[Expr]:
+        return [a for a in self.args if isinstance(a, Expr)]
+
+    @property
+    def is_scalar(self) -> bool:
+        return self.shape == SCALAR
+
+    def is_a(self, kind: str) -> bool:
+        """Whether this is a symbol declared positive, symmetric, an index and so on."""
+        return self.op == "symbol" and kind in self.args[3]
+
+    def __repr__(self) -> str:
+        from .printing import text
+
+        return text(self)
+
+    def _repr_latex_(self) -> str:
+        from .printing import latex, spelled_out
+
+        return rf"$\displaystyle {latex(spelled_out(self))}$"
+
+
+def number(value: int | Fraction) -> Expr:
+    return Expr("number", Fraction(value))
+
+
+def symbol(name: str, shape: Shape = SCALAR, *kinds: str) -> Expr:
+    return Expr("symbol", name, *shape, tuple(sorted(kinds)))
+
+
+def size_symbol(name: str) -> Expr:
+    return symbol(name, SCALAR, "integer", "positive")
+
+
+def chain(op: str, operands: list[Expr]) -> Expr:
+    return reduce(lambda a, b: Expr(op, a, b), operands)
+
+
+def walk(*roots: Expr, enter: Callable[[Expr], bool] = lambda _: True) -> Iterator[Expr]:
+    """Each distinct node once, in a fixed order, without going inside those that fail `enter`."""
+    seen, stack = set(), list(roots)[::-1]
+    while stack:
+        node = stack.pop()
+        if node not in seen:
+            seen.add(node)
+            yield node
+            if enter(node):
+                stack += node.parts[::-1]
+
+
+def free_symbols(*roots: Expr) -> list[Expr]:
+    """In order of first appearance, which keeps every run the same."""
+    return [e for e in walk(*roots) if e.op == "symbol" and any(e in r.free for r in roots)]
+
+
+def size_names(*roots: Expr) -> list[str]:
+    sizes = {size for e in walk(*roots) for size in e.shape if not isinstance(size, int)}
+    return sorted({s.name for size in sizes for s in size.free_symbols})
+
+
+def dummy(shape: Shape, kinds: tuple[str, ...], *avoid: Expr) -> Expr:
+    """A bound variable that no user can have named and that is not free in `avoid`."""
+    name = "k" if "index" in kinds else "u"
+    while any(symbol(name, shape, *{*kinds, "bound"}) in e.free for e in avoid):
+        name += "'"
+    return symbol(name, shape, *{*kinds, "bound"})
+
+
+def substitute(root: Expr, values: Mapping[Expr, Expr]) -> Expr:
+    """Replace free symbols, renaming a bound variable where it would capture one."""
+    done = dict(values)
+
+    def visit(e: Any) -> Any:
+        if not isinstance(e, Expr) or e.free.isdisjoint(values):
+            return e
+        if e in done:
+            return done[e]
+        if e.op in BINDERS:
+            body, variable, *rest = e.args
+            inner = {s: v for s, v in values.items() if s is not variable and s in body.free}
+            if any(variable in v.free for v in inner.values()):
+                inner[variable] = dummy(variable.shape, variable.args[3], body, *inner.values())
+            args = [substitute(body, inner), inner.get(variable, variable), *map(visit, rest)]
+            done[e] = Expr(e.op, *args)
+        elif e.op == "named" and not e.free.intersection(values) <= set(e.args[2:]):
+            done[e] = visit(e.args[1])  # its value changes, so it loses its name
+        else:
+            done[e] = Expr(e.op, *map(visit, e.args))
+        return done[e]
+
+    return visit(root)
+
+
+def unfold(e: Expr) -> Expr:
+    """What a piece of notation stands for, in terms of the basic operations."""
+    match e.op, *e.args:
+        case ("named", _, value, *_) | ("group", value):
+            return unfold(value)
+        case "sub", a, b:
+            return a + Expr("neg", b)
+        case "div", a, b:
+            return a * b.I
+        case "sqnorm", a:
+            return Expr("trace", a.T * a)
+        case "norm1", a:
+            i = dummy(a.shape, ("index",), a)
+            return Expr("sum", abs(i.T * a), i)
+        case "diag", a:
+            i = dummy(a.shape, ("index",), a)
+            return Expr("sum", (i.T * a) * (i * i.T), i)
+        case "cov", a, b:
+            return Expr("expect", (a - Expr("expect", a)) * (b - Expr("expect", b)).T)
+        # An index i stands for the i-th unit vector, so that taking an entry is a product.
+        case "entry", a, i:
+            return i.T * a
+        case "entry", a, i, j:
+            return i.T * a * j
+        case "row", a, i:
+            return a.T * i
+        case "column", a, j:
+            return a * j
+        case "le", a, b:
+            return b >= a
+        case "lt", a, b:
+            return b > a
+    return e
+
+
+def difference(relation: Expr) -> Expr:
+    """Left side minus right side, where a plain 0 fits any shape."""
+    lhs, rhs = relation.args
+    return lhs if rhs is number(0) else Expr("neg", rhs) if lhs is number(0) else lhs - rhs

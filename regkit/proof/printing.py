@@ -1,0 +1,273 @@
+"""Expressions as LaTeX and as text, exactly as they were written."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+import sympy
+
+from .expr import Expr, number, walk
+
+# How tightly a form holds together. A part that is looser than its place gets parentheses.
+RELATION, SUM, BIG, PRODUCT, FRACTION, POWER, ATOM = range(7)
+
+# Each form as (LaTeX, text).
+_FORMS = {
+    "eq": ("=", "="),
+    "ne": (r"\ne", "≠"),
+    "ge": (r"\ge", "≥"),
+    "gt": (">", ">"),
+    "le": (r"\le", "≤"),
+    "lt": ("<", "<"),
+    "matrix ge": (r"\succeq", "⪰"),
+    "matrix gt": (r"\succ", "≻"),
+    "matrix le": (r"\preceq", "⪯"),
+    "matrix lt": (r"\prec", "≺"),
+    "pi": (r"\pi", "π"),
+    "ones": (r"\mathbf{{1}}", "𝟏"),
+    "transpose": (r"{}^\top", "{}ᵀ"),
+    "inverse": ("{}^{{-1}}", "{}⁻¹"),
+    "square": ("{}^2", "{}²"),
+    "pow": ("{}^{{{}}}", "{}^{}"),
+    "sqrt": (r"\sqrt{{{}}}", "√{}"),
+    "sub": ("{}_{{{}}}", "{}[{}]"),
+    "div": (r"\frac{{{}}}{{{}}}", "{}/{}"),
+    "dot": (r"{} \cdot {}", "{}·{}"),
+    "sqnorm": (r"<\lVert {} >\rVert^2", "‖{}‖²"),
+    "norm1": (r"<\lVert {} >\rVert_1", "‖{}‖₁"),
+    "abs": (r"<\lvert {} >\rvert", "|{}|"),
+    "group": ("<({}>)", "({})"),
+    "trace": (r"\operatorname{{tr}}<({}>)", "tr({})"),
+    "diag": (r"\operatorname{{diag}}<({}>)", "diag({})"),
+    "exp": (r"\exp<({}>)", "exp({})"),
+    "log": (r"\log {}", "log {}"),
+    "expect": (r"\operatorname{{E}}<[{}>]", "E[{}]"),
+    "cov": (r"\operatorname{{Cov}}<({}>)", "Cov({})"),
+    "var": (r"\operatorname{{Var}}<({}>)", "Var({})"),
+    "sum": (r"\sum_{{{0}=1}}^{{{1}}} {2}", "Σ_{0} {2}"),
+    "product": (r"\prod_{{{0}=1}}^{{{1}}} {2}", "Π_{0} {2}"),
+    "argmin": (r"\underset{{{}}}{{\operatorname{{arg\,min}}}}\; {}", "argmin_{} {}"),
+    "argmax": (r"\underset{{{}}}{{\operatorname{{arg\,max}}}}\; {}", "argmax_{} {}"),
+    "grad": (r"\nabla_{{{}}} {}", "∇_{} {}"),
+    "partial": (r"\frac{{\partial}}{{\partial {}}} {}", "∂/∂{} {}"),
+    "at": (r"{} \Big\vert_{{{} = {}}}", "{} at {} = {}"),
+    "invertible": (r"{} \text{{ is invertible}}", "{} is invertible"),
+    "for_all": (r"{} \text{{ for all }} {}", "{} for all {}"),
+    "block": (r"\begin{{bmatrix}} {} \end{{bmatrix}}", "[{}]"),
+    "cases": (r"\begin{{cases}} {} \end{{cases}}", "{{{}}}"),
+    "if": (r"{} & \text{{if }} {}", "{} if {}"),
+    "otherwise": (r"{} & \text{{otherwise}}", "{} otherwise"),
+    "beside": (" & ", ", "),
+    "below": (r" \\ ", "; "),
+}
+NAMES = ("symbol", "named", "entry", "row")  # these may bring a superscript of their own
+_ACCENTS = {"hat": "\u0302", "tilde": "\u0303", "bar": "\u0304"}
+
+
+def latex(e: Expr) -> str:
+    return _Printer(is_latex=True).show(e)
+
+
+def text(e: Expr) -> str:
+    return _Printer(is_latex=False).show(e)
+
+
+def width(e: Expr) -> int:
+    """About how many characters wide the typeset expression is."""
+    return len(
+        re.sub(r"[\u0300-\u036f]|(?<![-+=,]) (?![-+=])", "", _Narrow(is_latex=False).show(e))
+    )
+
+
+def spelled_out(e: Expr) -> Expr:
+    """An abbreviation as the equation that defines it; anything else as it is."""
+    return Expr("eq", e, e.args[1]) if e.op == "named" else e
+
+
+def abbreviations(*roots: Expr) -> list[Expr]:
+    """The abbreviations that a reader of these expressions has to know, each name once."""
+    named = (e for e in walk(*roots) if e.op == "named")
+    found: dict[str, Expr] = {}
+    for e in sorted(named, key=lambda e: any(a.op != "symbol" for a in e.args[2:])):
+        found.setdefault(e.args[0], e)
+    return list(found.values())
+
+
+def relation_sign(e: Expr, is_latex: bool) -> str:
+    is_matrix = not all(side.is_scalar for side in e.args) and f"matrix {e.op}" in _FORMS
+    return _FORMS[f"matrix {e.op}" if is_matrix else e.op][not is_latex]
+
+
+@lru_cache(maxsize=4096)
+def name(raw: str, is_latex: bool) -> str:
+    written = raw if "\\" in raw or "{" in raw else sympy.latex(sympy.Symbol(raw))
+    if is_latex:
+        return re.sub(r"\^\{?\*\}?", r"^{\\ast}", written)
+    written = re.sub(
+        r"\\(math\w+|text\w*|operatorname|boldsymbol)|\\wide(?=hat|tilde)", _command, written
+    )
+    written = re.sub(r"\\(?!hat|tilde|bar)(?:var)?([A-Za-z]+)", _greek, written)
+    written = re.sub(r"\\(hat|tilde|bar)[ {]*(.)", lambda m: m[2] + _ACCENTS[m[1]], written)
+    return unicodedata.normalize("NFC", re.sub(r"[{} \\]|\^(?=\{?\*)", "", written))
+
+
+def _command(match: re.Match[str]) -> str:
+    return "" if match[1] else "\\"
+
+
+def _greek(match: re.Match[str]) -> str:
+    case = "capital" if match[1][0].isupper() else "small"
+    try:
+        return unicodedata.lookup(f"greek {case} letter {match[1].lower().replace('mb', 'm')}")
+    except KeyError:
+        return {"ell": "ℓ", "ast": "*", "star": "*", "perp": "⊥"}.get(match[1], match[1])
+
+
+class _Printer:
+    def __init__(self, is_latex: bool) -> None:
+        self.is_latex = is_latex
+
+    def form(self, key: str, *parts: object) -> str:
+        template = _FORMS[key][not self.is_latex]
+        if self.is_latex:  # < and > mark brackets that grow with what they hold
+            tall = re.search(r"\\(frac|sum|prod|begin|left)", "".join(map(str, parts)))
+            template = template.replace("<", r"\left" if tall else "")
+            template = template.replace(">", r"\right" if tall else "")
+        return template.format(*parts)
+
+    def show(self, e: Expr, place: int = RELATION) -> str:
+        written, tightness = self.write(e)
+        return written if tightness >= place else self.form("group", written)
+
+    def inner(self, e: Expr, place: int) -> str:
+        """A part that LaTeX sets apart by position, and text by parentheses."""
+        return self.show(e, RELATION if self.is_latex else place)
+
+    def base(self, e: Expr) -> str:
+        written = self.show(e, ATOM)
+        return f"{{{written}}}" if self.is_latex and "^" in written and e.op in NAMES else written
+
+    def write(self, e: Expr) -> tuple[str, int]:
+        show, form = self.show, self.form
+        match e.op, *e.args:
+            case "number", value if value < 0:
+                return "-" + show(-e), SUM
+            case "number", value if value.denominator > 1:
+                return self.write(number(value.numerator) / value.denominator)
+            case "number", value:
+                return str(value), ATOM
+            case "symbol", raw, *_ if e.is_a("index"):
+                return form("sub", "e", name(raw, self.is_latex)), ATOM
+            case "unit", _, k:
+                return form("sub", "e", k + 1), ATOM
+            case ("symbol", raw, *_) | ("named", raw, _):
+                return name(raw, self.is_latex), ATOM
+            case "named", raw, _, *arguments:
+                inside = form("group", ", ".join(map(show, arguments)))
+                return name(raw, self.is_latex) + inside, ATOM
+            case "ones", _, cols if cols != 1:
+                return form("ones") + form("transpose", form("ones")), PRODUCT
+            case "pi" | "ones", *_:
+                return form(e.op), ATOM
+            case "zeros" | "identity", *_:
+                return "0" if e.op == "zeros" else "I", ATOM
+            case "add" | "sub", a, b:
+                return f"{show(a, SUM)} {'+' if e.op == 'add' else '-'} {show(b, BIG)}", SUM
+            case "neg", a:
+                return "-" + show(a, BIG), SUM
+            case "mul", a, b:
+                return self.product(a, b)
+            case "div", a, b:
+                return self.fraction(a, b), FRACTION
+            case "transpose" | "inverse", a:
+                return form(e.op, self.base(a)), POWER
+            case "pow", a, p if p.args == (0.5,):
+                return form("sqrt", self.inner(a, ATOM)), POWER
+            case "pow", a, p:
+                key = "square" if p is number(2) else "pow"
+                exponent = text(p) if p.op == "number" and self.is_latex else self.inner(p, ATOM)
+                return form(key, self.base(a), exponent), POWER
+            case "sqnorm" | "norm1", a:
+                return form(e.op, show(a)), POWER
+            case "abs" | "group" | "trace" | "diag" | "expect" | "exp", a:
+                return form(e.op, show(a)), POWER if e.op == "exp" else ATOM
+            case "log", a:
+                return form("log", show(a, BIG if a.op == "product" else FRACTION)), BIG
+            case "cov", a, b:
+                inside = show(a) if a is b else f"{show(a)}, {show(b)}"
+                return form("var" if a is b and e.is_scalar else "cov", inside), ATOM
+            case "entry" | "row" | "column", a, *indices:
+                return self.entry(e.op, a, indices), ATOM
+            case "sum" | "product", body, i:
+                size = sympy.latex(i.shape[0])
+                return form(e.op, self.position(i), size, show(body, BIG)), BIG
+            case "argmin" | "argmax", f, w:
+                return form(e.op, show(w), show(f, BIG)), BIG
+            case "grad", f, w, point:
+                written = form("partial" if w.is_scalar else "grad", show(w), show(f, POWER))
+                return written if point is w else form("at", written, show(w), show(point)), BIG
+            case "block", columns, *blocks:
+                rows = [blocks[k : k + columns] for k in range(0, len(blocks), columns)]
+                lines = [form("beside").join(map(show, row)) for row in rows]
+                return form("block", self.lines(lines)), ATOM
+            case "cases", *branches:
+                pairs = zip(branches[::2], branches[1::2], strict=False)
+                lines = [form("if", show(value), show(condition)) for value, condition in pairs]
+                lines.append(form("otherwise", show(branches[-1])))
+                return form("cases", self.lines(lines)), SUM
+            case "invertible", a:
+                return form(e.op, show(a)), RELATION
+            case "for_all", body, i:
+                return form(e.op, show(body), self.position(i)), RELATION
+        sides = map(self.position if all(a.is_a("index") for a in e.args) else show, e.args)
+        return f" {relation_sign(e, self.is_latex)} ".join(sides), RELATION
+
+    def fraction(self, a: Expr, b: Expr) -> str:
+        return self.form("div", self.inner(a, PRODUCT), self.inner(b, POWER))
+
+    def lines(self, lines: list[str]) -> str:
+        return self.form("below").join(lines)
+
+    def product(self, a: Expr, b: Expr) -> tuple[str, int]:
+        left, tightness = self.write(a)
+        signed = tightness == SUM and a.op in ("neg", "number", "mul")  # -2 X needs no brackets
+        # Without brackets, (wᵀx) X would read as a product of shapes that do not fit.
+        inner_product = a.op == "mul" and a.is_scalar and not a.args[1].is_scalar
+        if tightness < PRODUCT and not signed or inner_product and b.shape[0] != 1:
+            left, signed = self.form("group", left), False
+        elif tightness == FRACTION and not self.is_latex:
+            left = self.form("group", left)
+        big = b.op in ("sum", "product", "log", "grad")
+        right = self.show(b, BIG if big else FRACTION if self.is_latex else POWER)
+        numeric = right[0] in "0123456789" or b.op == "number"
+        gap = (
+            r"\, " if self.is_latex and a.is_scalar and right.startswith(self.form("ones")) else " "
+        )
+        written = self.form("dot", left, right) if numeric else left + gap + right
+        return written, SUM if signed else BIG if big else PRODUCT
+
+    def position(self, i: Expr) -> str:
+        return str(i.args[1] + 1) if i.op == "unit" else name(i.args[0], self.is_latex)
+
+    def entry(self, op: str, a: Expr, indices: list[Expr]) -> str:
+        where = ("" if self.is_latex else ",").join(map(self.position, indices))
+        written = self.show(a, ATOM)
+        if op == "column":
+            where = rf"\cdot {where}" if self.is_latex else f":,{where}"
+        elif op == "row" and self.is_latex and re.fullmatch(r"(\\\w+[ {]+)?[A-Z]\}?", written):
+            written = written.lower()  # the rows of X are xᵢᵀ
+        elif op == "row" and self.is_latex:
+            return self.form("transpose", self.form("sub", f"{{{written}}}", rf"{where} \cdot"))
+        if self.is_latex and "_" in written and a.op in NAMES:
+            written = self.form("group", written)
+        return self.form("sub", written, where)
+
+
+class _Narrow(_Printer):
+    """Text in which things that LaTeX stacks take the width of the widest."""
+
+    def fraction(self, a: Expr, b: Expr) -> str:
+        return max(self.show(a), self.show(b), key=len) + "/"
+
+    def lines(self, lines: list[str]) -> str:
+        return max(lines, key=len)

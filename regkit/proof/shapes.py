@@ -1,0 +1,140 @@
+"""The shape of every operation, and the error when its operands do not fit.
+
+A size is an int or an expanded sympy polynomial. Two sizes fit only if they are equal whatever
+their symbols stand for: n does not fit d.
+"""
+
+from typing import Any
+
+import sympy
+
+Size = Any
+Shape = tuple[Size, ...]
+SCALAR: Shape = (1, 1)
+STATEMENT: Shape = ()
+COMPARISONS = ("eq", "ne", "ge", "gt", "le", "lt")
+STATEMENTS = (*COMPARISONS, "invertible", "for_all")
+
+
+class ShapeError(ValueError):
+    """An expression that means nothing, because the shapes of its parts do not fit."""
+
+
+def total(sizes: list[Size]) -> Size:
+    size = sympy.Add(*sizes)
+    return int(size) if size.is_Integer else size
+
+
+def shape_of(op: str, args: tuple[Any, ...]) -> Shape:
+    def need(condition: bool, complaint: str, *parts: Any) -> None:
+        if not condition:
+            raise ShapeError(complaint.format(*map(_described, parts)))
+
+    conditions = args[1::2] if op == "cases" else args[:1] if op == "for_all" else ()
+    for a in args:
+        if hasattr(a, "op"):
+            wanted = "a statement" if a in conditions else "an expression"
+            need((a in conditions) == (a.shape == STATEMENT), f"{{}} is not {wanted}", a)
+    match op, *args:
+        case ("number", _) | ("pi",):
+            return SCALAR
+        case ("symbol", _, rows, cols, _) | ("ones" | "zeros", rows, cols):
+            return rows, cols
+        case "identity", size:
+            return size, size
+        case "unit", size, _:
+            return size, 1
+        case ("named", _, a, *_) | ("neg" | "group" | "expect", a):
+            return a.shape
+        case "add" | "sub", a, b:
+            verb = "add {} and {}" if op == "add" else "subtract {1} from {0}"
+            need(a.shape == b.shape, f"cannot {verb}: the shapes differ", a, b)
+            return a.shape
+        case "mul", a, b:
+            if a.is_scalar or b.is_scalar:
+                return b.shape if a.is_scalar else a.shape
+            complaint = "cannot multiply {} by {}: the inner sizes differ. Is a transpose missing?"
+            need(a.shape[1] == b.shape[0], complaint, a, b)
+            return a.shape[0], b.shape[1]
+        case "div", a, b:
+            need(b.is_scalar, "cannot divide by {}: multiply by an inverse, .I", b)
+            return a.shape
+        case "transpose", a:
+            return a.shape[::-1]
+        case "inverse" | "invertible", a:
+            need(a.shape[0] == a.shape[1], "{} is not square, so it has no inverse", a)
+            return a.shape if op == "inverse" else STATEMENT
+        case "trace", a:
+            need(a.shape[0] == a.shape[1], "{} is not square, so it has no trace", a)
+            return SCALAR
+        case "pow", a, p:
+            need(a.shape[0] == a.shape[1], "{} is not square, so it has no powers", a)
+            whole = p.op == "number" and p.args[0].denominator == 1
+            need(whole or a.is_scalar and p.is_scalar, "cannot raise {} to the power {}", a, p)
+            return a.shape
+        case "sqnorm", _:
+            return SCALAR
+        case "log" | "exp" | "abs", a:
+            need(a.is_scalar, f"{op} needs a scalar, not {{}}", a)
+            return SCALAR
+        case "norm1" | "diag", a:
+            need(a.shape[1] == 1, f"{op} needs a column vector, not {{}}", a)
+            return SCALAR if op == "norm1" else (a.shape[0], a.shape[0])
+        case "cov", a, b:
+            need(a.shape[1] == b.shape[1] == 1, "cov needs column vectors, not {} and {}", a, b)
+            return a.shape[0], b.shape[0]
+        case "entry" | "row" | "column", a, *indices:
+            for size, i in zip(a.shape[op == "column" :], indices, strict=False):
+                need(i.shape == (size, 1), f"the index {{}} does not run over {size} in {{}}", i, a)
+            return {"entry": SCALAR, "row": (a.shape[1], 1), "column": (a.shape[0], 1)}[op]
+        case "sum" | "product" | "for_all", a, i:
+            need(i.is_a("index"), "{} is not an index: make one with index()", i)
+            need(op != "product" or a.is_scalar, "a product needs scalar factors, not {}", a)
+            return a.shape
+        case "argmin" | "argmax", f, w:
+            need(f.is_scalar, f"{op} needs a scalar objective, not {{}}", f)
+            need(_is_variable(w), "cannot optimise over {}: it is not a plain symbol", w)
+            return w.shape
+        case "grad", f, w, point:
+            plain = _is_variable(w) and (w.is_scalar or set(w.args[3]) <= {"bound"})
+            need(plain, "cannot differentiate with respect to {}: it is not a plain symbol", w)
+            need(w.shape == point.shape, "cannot put {} in the place of {}", point, w)
+            if f.is_scalar or w.is_scalar:
+                return w.shape if f.is_scalar else f.shape
+            need(f.shape[1] == w.shape[1] == 1, "{} has no gradient with respect to {}", f, w)
+            return w.shape[0], f.shape[0]
+        case "block", width, *blocks:
+            for k, block in enumerate(blocks):
+                first, top = blocks[k - k % width], blocks[k % width]
+                need(block.shape[0] == first.shape[0], "cannot put {} beside {}", block, first)
+                need(block.shape[1] == top.shape[1], "cannot put {} below {}", block, top)
+            rows, cols = partitions(width, blocks)
+            return total(rows), total(cols)
+        case "cases", *branches:
+            for value in branches[::2]:
+                need(value.shape == args[0].shape, "the cases {} and {} differ", args[0], value)
+            for c in conditions:
+                simple = c.op in COMPARISONS and all(side.is_scalar for side in c.args)
+                need(simple, "the condition {} must compare two scalars", c)
+            return args[0].shape
+        case _, a, b if op in COMPARISONS:
+            sides = [side for side in (a, b) if (side.op, *side.args) != ("number", 0)]
+            need(len({s.shape for s in sides}) < 2, "cannot compare {} with {}", a, b)
+            ordered = op in ("eq", "ne") or all(s.shape[0] == s.shape[1] for s in sides)
+            need(ordered, "only scalars and square matrices are ordered, not {} and {}", a, b)
+            return STATEMENT
+    raise ValueError(f"there is no operation {op!r} with {len(args)} argument(s)")
+
+
+def partitions(width: int, blocks: Any) -> tuple[list[Size], list[Size]]:
+    """The heights of a block matrix's rows of blocks, and the widths of its columns."""
+    return [b.shape[0] for b in blocks[::width]], [b.shape[1] for b in blocks[:width]]
+
+
+def _is_variable(w: Any) -> bool:
+    return w.op == "symbol" and not {"index", "random", "integer"} & set(w.args[3])
+
+
+def _described(part: Any) -> str:
+    sizes = [s if s.isalnum() else f"({s})" for s in map(str, part.shape)]
+    return f"{part} ({'×'.join(sizes)})" if sizes else str(part)

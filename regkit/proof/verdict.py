@@ -1,0 +1,199 @@
+"""`check`: proved for all sizes, refuted by an exact counterexample, or unknown."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import count, islice
+from typing import Any, Literal
+
+import sympy
+
+from . import report
+from .convert import as_expr
+from .core.clock import OutOfTime, Undecided, tick, time_limit
+from .core.prover import OPTIMISERS, prove
+from .evaluate import Instance
+from .exact import Undefined
+from .expr import Expr, free_symbols, number, size_names, unfold, walk
+from .instances import Search
+from .shapes import STATEMENT
+
+SECONDS = 3.0
+FALSE = Expr("eq", number(0), number(1))
+
+
+@dataclass(frozen=True, repr=False)
+class Verdict:
+    """What `check` found. True in an `assert` only when proved."""
+
+    status: Literal["proved", "refuted", "unknown"]
+    claim: Expr
+    given: tuple[Expr, ...]
+    assumptions: tuple[Expr, ...] = ()
+    """When proved: what had to be invertible, nonzero or positive."""
+    instance: Instance | None = None
+    why: str = ""
+    """When unknown: what stood in the way."""
+
+    @property
+    def counterexample(self) -> dict[str, Any] | None:
+        """When refuted: each size and symbol, by name, as an exact number or sympy matrix.
+
+        An index counts from 1. A random symbol has a list of equally likely values.
+        """
+        return None if self.instance is None else report.named_values(self.instance)
+
+    def __bool__(self) -> bool:
+        return self.status == "proved"
+
+    def __repr__(self) -> str:
+        return report.verdict(self, report.TEXT)
+
+    def _repr_markdown_(self) -> str:
+        return report.verdict(self, report.MARKDOWN)
+
+
+def check(lhs: Any, rhs: Any = None, given: Any = (), *, seconds: float = SECONDS) -> Verdict:
+    """Decide whether lhs = rhs for all sizes and all real values that satisfy `given`.
+
+    With one argument, decide a statement: `check(a >= b)`. The search stops after `seconds`
+    of processor time. Raises ShapeError for shapes that do not fit, and ValueError for
+    anything that the checker does not support.
+    """
+    claim = as_expr(lhs) if rhs is None else Expr("eq", as_expr(lhs), as_expr(rhs))
+    return decide(claim, statements(given), seconds=seconds)
+
+
+def statements(given: Any) -> list[Expr]:
+    """One statement or several, as a list. sympy's Eq may have collapsed to true or false."""
+    several = given.args if isinstance(given, sympy.And) else given
+    items = several if isinstance(several, Iterable) and not isinstance(given, str) else [given]
+    return [FALSE if h is sympy.false else as_expr(h) for h in items if h is not sympy.true]
+
+
+def decide(
+    claim: Expr, given: list[Expr], earlier: Iterable[Expr] = (), seconds: float = SECONDS
+) -> Verdict:
+    """`earlier` are assumptions made elsewhere, which must be able to hold along with these."""
+    _validate(claim, given)
+    if FALSE in given:
+        why = "a hypothesis is false. sympy's Eq(matrix, 0) always is: use Eq from regkit.proof"
+        return Verdict("unknown", claim, tuple(given), why=why)
+    trials = _Trials(claim, [*given, *earlier])
+    assumptions, why = None, "no proof and no counterexample was found"
+    try:
+        with time_limit(seconds):
+            with suppress(OutOfTime), time_limit(seconds / 6):
+                trials.run(tries=12, enough=1)
+            if not trials.counterexample:
+                try:
+                    with time_limit(seconds / 2):
+                        assumptions = prove(claim, given)
+                except Undecided as obstacle:
+                    why += f" ({obstacle})"
+            if assumptions is not None:
+                trials.find_witness(assumptions)
+            elif not trials.counterexample:
+                trials.run(tries=400, enough=400)
+            trials.simplify_counterexample()
+    except OutOfTime:
+        pass
+    except RecursionError:
+        why = "the expression is nested too deeply"
+    if trials.counterexample:
+        return Verdict("refuted", claim, tuple(given), instance=trials.counterexample)
+    if assumptions is not None and trials.is_witnessed:
+        return Verdict("proved", claim, tuple(given), tuple(assumptions))
+    if assumptions is not None or not trials.agreeing and not trials.is_about_optimisers:
+        why = (
+            "no instance with every size at least 2 was found in which the hypotheses hold and "
+            "all inverses exist; if there is none, the claim is empty"
+        )
+    return Verdict("unknown", claim, tuple(given), why=why)
+
+
+def _validate(claim: Expr, given: list[Expr]) -> None:
+    for statement in (claim, *given):
+        if statement.shape != STATEMENT:
+            raise ValueError(f"{statement} is not a statement: write Eq(a, b), a >= b or the like")
+    sides = [unfold(side) for side in claim.parts]
+    allowed = sides if claim.op == "eq" and all(s.op in OPTIMISERS for s in sides) else []
+    for e in walk(claim, *given):
+        if e.op in OPTIMISERS and e not in allowed:
+            raise ValueError(
+                f"{e} is not supported here: an argmin or argmax can only be equated with "
+                "another. To show that v minimises L, check L(w) >= L(v)"
+            )
+    sizes, seen = size_names(claim, *given), dict[str, Expr]()
+    for s in free_symbols(claim, *given):
+        name = s.args[0]
+        if not s.is_scalar or s.random if name in sizes else seen.setdefault(name, s) is not s:
+            raise ValueError(
+                f"two different things are both named {name}: they differ in shape or in what "
+                "was declared (positive, symmetric, …). Declare it once, or rename one"
+            )
+
+
+class _Trials:
+    """Evaluation at exact instances: it refutes false claims, and shows true ones not empty."""
+
+    def __init__(self, claim: Expr, given: list[Expr]) -> None:
+        self.claim, self.given, self.search = claim, given, Search(claim, given)
+        self.agreeing: list[Instance] = []
+        self.counterexample: Instance | None = None
+        self.is_witnessed = False
+        # Minimisers are computed in one dimension only.
+        self.is_about_optimisers = unfold(claim.parts[0]).op in OPTIMISERS
+        self.ranges = [(2, 3), (2, 4), (2, 3), (1, 2), (2, 6), (1, 3), (2, 4), (2, 12)]
+
+    def _instances(
+        self, search: Search, ranges: list[tuple[int, int]]
+    ) -> Iterator[Instance | None]:
+        for k in count():
+            tick()
+            yield search.attempt(*ranges[k % len(ranges)], spread=3 if k < 50 else 1 + k % 9)
+
+    def run(self, tries: int, enough: int) -> None:
+        ranges = self.ranges[:3] if tries < 20 else self.ranges
+        if self.is_about_optimisers:
+            ranges, tries = [(1, 1)], tries // 6
+        for instance in filter(None, islice(self._instances(self.search, ranges), tries)):
+            with suppress(Undefined):
+                if not instance.holds(self.claim):
+                    self.counterexample = instance
+                    return
+                self.agreeing.append(instance)
+                if len(self.agreeing) >= enough:
+                    return
+
+    def find_witness(self, assumptions: list[Expr]) -> None:
+        """Sizes of 1 do not count: (x xᵀ)⁻¹ exists there, and nowhere else."""
+
+        def admits(instance: Instance | None) -> bool:
+            if instance is None or min(instance.sizes.values(), default=2) < 2:
+                return False
+            with suppress(Undefined):
+                instance.check_defined(self.claim)
+                return all(map(instance.holds, assumptions))
+            return False
+
+        self.is_witnessed = any(map(admits, self.agreeing))
+        if not self.is_witnessed:
+            search = Search(self.claim, self.given + assumptions)
+            ranges = [r for r in self.ranges if r[0] > 1]
+            self.is_witnessed = any(map(admits, islice(self._instances(search, ranges), 400)))
+
+    def simplify_counterexample(self) -> None:
+        """Look for one that a reader can redo by hand."""
+        if self.counterexample is None or self.is_about_optimisers:
+            return
+        for largest in (1, 2, 3):
+            found = [self.counterexample]
+            for _ in range(8):
+                with suppress(Undefined):
+                    instance = self.search.attempt(1, largest, spread=2)
+                    if instance is not None and not instance.holds(self.claim):
+                        found.append(instance)
+            if len(found) > 1:
+                self.counterexample = min(found, key=lambda i: len(str(i.values)))
+                return
