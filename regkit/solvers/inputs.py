@@ -1,0 +1,248 @@
+"""Turn what the caller hands over into checked arrays, or say what is wrong with it."""
+
+import math
+import numbers
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from regkit.solvers.linalg import EPS, Array
+
+MEMORY_LIMIT = 4 * 2**30  # bytes in any one matrix that a solver builds
+
+_NOT_NUMBERS = {
+    "text": "drop it, or code it as 0/1 columns (pandas.get_dummies with drop_first=True)",
+    "categories": "code them as 0/1 columns (pandas.get_dummies with drop_first=True)",
+    "complex numbers": "use the real and imaginary parts as separate columns",
+    "dates or times": "convert them to numbers, such as days since the first",
+}
+_KINDS = dict.fromkeys("UST", "text") | dict.fromkeys("Mm", "dates or times")
+_KINDS["c"] = "complex numbers"
+
+
+class Table(NamedTuple):
+    values: Array  # n × d finite floats; possibly the caller's own memory, so never written to
+    names: tuple[str, ...] | None
+    single: Array | bool = False  # which columns came in single precision
+
+
+def default_names(d: int) -> tuple[str, ...]:
+    return ("x",) if d == 1 else tuple(f"x{j}" for j in range(d))
+
+
+def table(X: Any, name: str = "X") -> Table:
+    """A list, array, series, frame or dict of columns as a matrix; 1-D input is one column."""
+    if isinstance(X, Mapping) or hasattr(X, "columns"):
+        result = _from_columns(X, name)
+    else:
+        values = _floats(X, name)
+        if values.ndim > 2:
+            raise ValueError(f"{name} has shape {values.shape}; reshape it to (rows, columns).")
+        label = getattr(X, "name", None)
+        values = values if values.ndim == 2 else values.reshape(-1, 1)
+        names = (label,) if isinstance(label, str) and label else None
+        result = Table(values, names, values.dtype == np.float32)
+    require_finite(result.values, result.names, name)
+    return result
+
+
+def _from_columns(X: Any, name: str) -> Table:
+    labels = list(X if isinstance(X, Mapping) else X.columns)
+    names = tuple(map(str, labels))
+    if len(set(names)) < len(names):
+        twice = next(label for label in names if names.count(label) > 1)
+        raise ValueError(f"{name} has two columns named {twice!r}; rename or drop one.")
+    if {str(dtype).lower() for dtype in set(getattr(X, "dtypes", ()))} == {"float64"}:
+        return Table(X.to_numpy(dtype=float) if hasattr(X, "iloc") else X.to_numpy(), names)
+    columns = [_floats(X[label], f"{name} column {str(label)!r}") for label in labels]
+    if len({column.size for column in columns}) != 1 or any(c.ndim > 1 for c in columns):
+        raise ValueError(f"{name} needs one or more columns of numbers, all of the same length.")
+    single = np.array([column.dtype == np.float32 for column in columns])
+    return Table(np.array([column.reshape(-1) for column in columns]).T, names, single)
+
+
+def _floats(data: Any, name: str) -> Array:
+    """An array of float64, or of float32 if it came so, with NaN wherever a value is missing."""
+    if type(data) is np.ndarray and data.dtype == np.float64:
+        return data
+    if hasattr(data, "toarray"):
+        raise ValueError(f"{name} is a sparse matrix; pass {name}.toarray().")
+    if type(getattr(data, "dtype", None)).__name__ in ("CategoricalDtype", "Categorical", "Enum"):
+        raise _not_numbers(name, "categories")
+    try:
+        values = np.asarray(data)
+    except ValueError:
+        raise ValueError(f"{name} has rows of different lengths; make them equal.") from None
+    if values.dtype.kind in _KINDS:
+        raise _not_numbers(name, _KINDS[values.dtype.kind])
+    if values.dtype.kind not in "biuf":
+        cells = [_float(value, name, where) for where, value in np.ndenumerate(values)]
+        values = np.reshape(cells, values.shape)
+    if values.dtype.kind in "iu" and values.size:
+        _require_representable(values, name)
+    if values.dtype != np.float32:
+        values = values.astype(float, copy=False)
+    if isinstance(data, np.ma.MaskedArray):
+        values = np.where(data.mask, np.nan, values)
+    return values
+
+
+def _float(value: Any, name: str, where: tuple[int, ...]) -> float:
+    if not where and not hasattr(value, "__float__"):
+        raise ValueError(f"{name} must be a list, array or frame, not {type(value).__name__}.")
+    if value is None or type(value).__name__ == "NAType":
+        return math.nan
+    place = name + "".join(f", {a} {i}" for a, i in zip(("row", "column"), where, strict=False))
+    if isinstance(value, str | bytes):
+        raise _not_numbers(place, "text")
+    if isinstance(value, complex):
+        raise _not_numbers(place, "complex numbers")
+    try:
+        return float(value)
+    except (TypeError, ValueError, OverflowError):
+        raise ValueError(f"{place} holds {value!r}; convert it to a real number.") from None
+
+
+def _not_numbers(name: str, kind: str) -> ValueError:
+    return ValueError(f"{name} holds {kind}; {_NOT_NUMBERS[kind]}.")
+
+
+def _require_representable(values: Array, name: str) -> None:
+    """Refuse integers, such as times in nanoseconds, whose differences a float would blur."""
+    if max(int(values.max()), -int(values.min())) <= 2**53:
+        return
+    for j, column in enumerate(np.atleast_2d(values.T)):
+        low, high = int(column.min()), int(column.max())
+        size = max(high, -low)
+        blurred = size > 2**53 and 0 < high - low < 1e-6 * size
+        if blurred and any(int(float(value)) != value for value in column.tolist()):
+            place = f"{name} column {j}" if values.ndim == 2 else name
+            raise ValueError(f"{place} holds integers too long for a float; subtract {low} first.")
+
+
+def require_finite(values: Array, names: Sequence[str] | None, name: str) -> None:
+    if values.flags.forc:  # one quick pass: a NaN or an infinity anywhere spoils this sum
+        flat = values.ravel("K")
+        if math.isfinite(np.vdot(flat, flat)):
+            return
+    finite = np.isfinite(values)
+    if finite.all():
+        return
+    i, j = np.argwhere(~finite)[0]
+    what = "a missing value (NaN)" if np.isnan(values[i, j]) else "an infinite value"
+    column = f", column {names[j]!r}" if names else f", column {j}" if name == "X" else ""
+    raise ValueError(
+        f"{name} has {what} in row {i}{column} (counting from 0); drop such rows or fill them in."
+    )
+
+
+def training_data(X: Any, y: Any) -> tuple[Table, Array]:
+    inputs = table(X)
+    n, d = inputs.values.shape
+    if not n or not d:
+        raise ValueError(f"X has no {'columns' if n else 'rows'}; a fit needs at least one.")
+    return inputs, per_row(y, "y", n, X)
+
+
+def per_row(data: Any, name: str, n: int, X: Any) -> Array:
+    """One number for each of the n rows of X."""
+    values = table(data, name).values
+    if values.shape[1] != 1:
+        raise ValueError(f"{name} has shape {values.shape}; pass one column, of length {n}.")
+    if len(values) != n:
+        raise ValueError(f"X has {n} rows but {name} has {len(values)}; pass one value per row.")
+    labelled = hasattr(X, "iloc") and hasattr(data, "iloc")
+    if labelled and not X.index.equals(data.index) and set(X.index) == set(data.index):
+        raise ValueError(
+            f"X and {name} have the same row labels in different orders; pass "
+            f"{name}.loc[X.index] to pair them by label, or {name}.to_numpy() to pair by position."
+        )
+    return values[:, 0].astype(float, copy=False)
+
+
+def row_weights(weights: Any, n: int, X: Any) -> Array:
+    values = per_row(weights, "weights", n, X)
+    if values.min() < 0:
+        row = np.argmax(values < 0)
+        raise ValueError(f"weights is negative in row {row}; use 0 to leave a row out.")
+    if not values.any():
+        raise ValueError("weights are all zero; give at least one row a positive weight.")
+    return values
+
+
+def new_rows(X: Any, names: tuple[str, ...] | None, d: int) -> Array:
+    """Rows to predict at, with the d columns of the fit: by name, if both sides have names."""
+    if hasattr(X, "iloc") and X.ndim == 1 and (d > 1 or list(X.index) == list(names or "?")):
+        X = {label: [value] for label, value in X.items()}  # one row of a frame
+    if names and (isinstance(X, Mapping) or hasattr(X, "columns")):
+        labels = list(X if isinstance(X, Mapping) else X.columns)
+        given = {str(label): label for label in labels}
+        if missing := [name for name in names if name not in given]:
+            raise ValueError(f"X lacks {listing(missing)}; the fit needs {listing(names)}.")
+        if (wanted := [given[name] for name in names]) != labels:
+            X = {label: X[label] for label in wanted} if isinstance(X, Mapping) else X[wanted]
+    values, found, _ = table(X)
+    if names and found and found != names:
+        raise ValueError(f"X holds {listing(found)}, but the fit needs {listing(names)}.")
+    if values.shape == (d, 1) and not found and np.ndim(X) == 1:
+        return values.T
+    if values.shape[1] != d:
+        raise ValueError(f"X has {values.shape[1]} column(s); pass the {d} that the fit was given.")
+    return values
+
+
+def rounding(inputs: Table) -> Array:
+    """How far each column may lie, relatively, from the numbers it was rounded from."""
+    result = np.full(inputs.values.shape[1], EPS)
+    for j in np.flatnonzero(np.broadcast_to(inputs.single, result.shape)):
+        column = inputs.values[:, j]
+        if np.abs(column).max() > 2**24 or (column != np.rint(column)).any():
+            result[j] = np.finfo(np.float32).eps
+    return result
+
+
+def number(value: Any, name: str, *, positive: bool = False) -> float:
+    """A finite number that is at least 0 or, if `positive`, above 0."""
+    try:
+        real = not isinstance(value, str | bytes | complex) and np.ndim(value) == 0
+        result = float(value) if real else math.nan
+    except (TypeError, ValueError, OverflowError):
+        result = math.nan
+    if not 0 <= result < math.inf or (positive and result == 0):
+        bound = "above 0" if positive else "0 or more"
+        raise ValueError(f"{name} must be one finite number, {bound}; got {value}.")
+    return result
+
+
+def whole_number(value: Any, name: str, least: int) -> int:
+    if not isinstance(value, numbers.Integral) or int(value) < least:
+        raise ValueError(f"{name} must be a whole number, {least} or more; got {value!r}.")
+    return int(value)
+
+
+def flag(value: Any, name: str) -> bool:
+    if not isinstance(value, int | np.bool_) or value not in (0, 1):
+        raise ValueError(f"{name} must be True or False; got {value!r}.")
+    return bool(value)
+
+
+def penalties(lams: Any) -> Array:
+    values = table(lams, "lams").values
+    if values.shape[1] != 1 or not len(values) or values.min() < 0:
+        raise ValueError("lams must be a list of one or more numbers, none of them negative.")
+    return values[:, 0].astype(float)
+
+
+def reserve(rows: int, columns: int, what: str, way_out: str) -> None:
+    """Refuse a matrix that is too large, before any of it is allocated."""
+    if 8 * rows * columns > MEMORY_LIMIT:
+        raise ValueError(
+            f"{what} would hold {rows:,} × {columns:,} numbers, more than the memory limit "
+            f"of {MEMORY_LIMIT / 2**30:g} GiB; {way_out}."
+        )
+
+
+def listing(names: Sequence[str]) -> str:
+    shown = ", ".join(map(repr, names[:12]))
+    return shown if len(names) <= 12 else f"{shown} and {len(names) - 12} more"
