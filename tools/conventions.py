@@ -46,6 +46,10 @@ def heading(cell: NotebookNode) -> Heading | None:
     return Heading(len(match[1]), match[2].strip()) if match else None
 
 
+def strip_ansi(text: str) -> str:
+    return re.sub(r"\x1b\[[\d;]*m", "", text)
+
+
 def title(notebook: NotebookNode, path: Path) -> str:
     for cell in notebook.cells:
         if (head := heading(cell)) and head.level == 1:

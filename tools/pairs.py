@@ -16,7 +16,7 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
 from nbformat import NotebookNode
 
-from tools.conventions import tidy
+from tools.conventions import strip_ansi, tidy
 
 FORMAT = "md:myst"
 
@@ -125,7 +125,9 @@ def execute(path: Path) -> None:
     try:
         client.execute()
     except CellExecutionError as error:
-        raise ValueError(f"{path.stem} does not run to its end.\n{error}") from error
+        raise ValueError(
+            f"{path.stem} does not run to its end.\n{strip_ansi(str(error))}"
+        ) from error
     for cell in notebook.cells:
         for output in cell.get("outputs", []):
             if output.get("name") == "stderr":

@@ -12,7 +12,7 @@ from urllib.parse import unquote, urlsplit
 
 from nbformat import NotebookNode
 
-from tools.conventions import heading, split_at_headings, title
+from tools.conventions import heading, split_at_headings, strip_ansi, title
 from tools.pairs import read
 
 Kind = Literal["prose", "code", "solution", "figure", "derivation", "math", "result", "printed"]
@@ -91,12 +91,13 @@ def output_block(output: NotebookNode, tags: list[str]) -> Block:
         markup = re.sub(r"(?s)<style.*?</style>", "", data["text/html"])
         return Block("result", "<div>" + re.sub(r"\n\s*\n", "\n", markup.strip()) + "</div>", tags)
     if "text/markdown" in data:
-        return Block("result", data["text/markdown"], tags)
+        text = data["text/markdown"]
+        return Block("math" if text.startswith("$$") else "result", text, tags)
     if "text/latex" in data:
         tex = data["text/latex"].strip().strip("$").removeprefix(r"\displaystyle").strip()
         return Block("math", f"$$\n{tex}\n$$", tags)
     text = output.get("text") or data.get("text/plain") or f"{output.ename}: {output.evalue}"
-    return Block("printed", fenced(re.sub(r"\x1b\[[\d;]*m", "", text), "text"), tags)
+    return Block("printed", fenced(strip_ansi(text), "text"), tags)
 
 
 def load(path: Path, locate: Locate) -> Lecture:

@@ -9,6 +9,9 @@ from pathlib import Path
 
 from jinja2 import Template
 from markdown_it.tree import SyntaxTreeNode
+from pygments import highlight
+from pygments.formatters import HtmlFormatter
+from pygments.lexers import PythonLexer
 
 from tools.conventions import MARKDOWN
 from tools.layout import BUILD, lecture_notebooks
@@ -16,6 +19,9 @@ from tools.publish import common
 from tools.publish.blocks import Block, Lecture, load, wrap
 
 HTML = common.renderer(r"\(%\)", r"\[%\]")
+HTML.options["highlight"] = lambda code, language, _: (
+    highlight(code, PythonLexer(), HtmlFormatter(nowrap=True)) if language == "python" else ""
+)
 FILES = [
     common.MATHJAX,
     common.NODE_MODULES / "reveal.js/dist/reveal.js",
@@ -73,7 +79,7 @@ def derivation_slides(block: Block) -> Iterator[list[str]]:
     groups = shared_out(steps, [1 + step.count(r"\\") for step in steps], ROWS)
     for number, group in enumerate(groups, 1):
         # slides.js finds these marks in the typeset rows, and reveals the rows a step at a time.
-        rows = " \\\\\n".join(rf"\class{{step}}{{}}{step}" for step in group)
+        rows = " \\\\[0.45em]\n".join(rf"\class{{step}}{{}}{step}" for step in group)
         head = block.derivation["head"] + (" *(continued)*" if number > 1 else "")
         body = [head, f"$$\n\\begin{{aligned}}\n{rows}\n\\end{{aligned}}\n$$"]
         if number == len(groups):

@@ -25,6 +25,7 @@ html_use_index = False
 html_context = {"default_mode": "auto"}
 html_theme_options = {
     "home_page_in_toc": True,
+    "navbar_persistent": [],  # the sidebar has the search box
     "use_download_button": False,
     "use_fullscreen_button": False,
     "footer_content_items": [],

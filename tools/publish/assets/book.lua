@@ -18,11 +18,19 @@ end
 function Link(link)
   local path = link.target:match("^path:(.*)")
   if not path then
+    link.content:insert(1, pandoc.RawInline("typst", "#none;")) -- or "3. Title" would start a list
     return link
   elseif path:find(pandoc.utils.stringify(link), 1, true) then
     return pandoc.Code(path)
   end
   return link.content .. { pandoc.Str(" ("), pandoc.Code(path), pandoc.Str(")") }
+end
+
+-- Typst spaces words in mathematics by itself, but puts no space between aligned columns.
+function Math(math)
+  math.text = math.text:gsub("\\text{ *([^{}]-) *}", "\\text{%1}"):gsub("&&", "&& \\qquad ")
+  math.text = math.text:gsub("arrow\\; *&", "arrow \\enspace &")
+  return math
 end
 
 -- A figure that is 700 pixels wide on a screen fills the line.

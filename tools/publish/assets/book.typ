@@ -36,6 +36,7 @@
   set par(justify: false, spacing: 0.6em, leading: 0.45em)
   show heading.where(level: 1): it => block(below: 0.7em, text(size: 15pt, fill: accent, it.body))
   show heading.where(level: 2): it => block(above: 1.1em, below: 0.6em, sticky: true, text(size: 9pt, it.body))
+  show heading.where(level: 2): set heading(outlined: false)
   show par: it => block(sticky: true, it)
   show math.equation.where(block: true): set block(above: 0.5em, below: 0.8em)
   body
@@ -64,10 +65,10 @@
   show math.equation.where(block: true): it => block(width: 100%, align(center, fitted(it)))
 
   set table(inset: (x: 7pt, y: 4pt), stroke: none)
+  show table.cell: set align(horizon)
   set table.hline(stroke: 0.6pt + muted)
   show table: set par(justify: false)
-  show table: set align(left)
-  show table: it => align(center, block(stroke: (y: 0.8pt + muted), it))
+  show table: it => align(center, block(stroke: (y: 0.8pt + muted), align(left, it)))
   show table.cell.where(y: 0): strong
   show figure.where(kind: table): set block(breakable: true)
   show figure.where(kind: table): set figure(numbering: none)
