@@ -164,7 +164,7 @@ def dimension(size: Any) -> Size:
     """A number of rows or columns, in the one form in which sizes are compared."""
 
     def polynomial(e: Expr) -> Any:
-        match (e := unfold(e)).op, *e.args:
+        match (e := unfold(e)).form:
             case "number", value if value.denominator == 1:
                 return sp.Integer(value)
             case "symbol", name, 1, 1, _:

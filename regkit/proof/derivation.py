@@ -7,6 +7,7 @@ from typing import Any
 
 from . import layout, printing, report
 from .convert import as_expr
+from .core.prover import restates
 from .expr import Expr
 from .layout import Step
 from .shapes import STATEMENT, ShapeError
@@ -88,7 +89,9 @@ class Derivation:
             if not verdict:
                 outcome = "is wrong" if verdict.status == "refuted" else "could not be proved"
                 raise StepError(f"{where} {outcome}.\n{verdict!r}", verdict)
-            longer.assumptions = tuple(dict.fromkeys(longer.assumptions + verdict.assumptions))
+            for new in verdict.assumptions:
+                if new not in longer.assumptions and not restates(new, [*longer.assumptions]):
+                    longer.assumptions += (new,)
         longer.steps += (Step(link, after, reason),)
         return longer
 

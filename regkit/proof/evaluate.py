@@ -67,7 +67,7 @@ class Instance:
                     instance.value(e)
 
     def is_true(self, statement: Expr) -> bool:
-        match (statement := unfold(statement)).op, *statement.args:
+        match (statement := unfold(statement)).form:
             case "for_all", body, i:
                 return all(instance.is_true(body) for instance in self._each(i))
             case "invertible", a:
@@ -94,7 +94,7 @@ class Instance:
         value, (rows, cols) = self.value, map(self.size, e.shape)
         if min(rows, cols) < 1 or rows * cols > MAX_ENTRIES:
             raise Undefined
-        match e.op, *e.args:
+        match e.form:
             case "number", x:
                 return [[x.numerator if x.denominator == 1 else x]]
             case ("pi",):
@@ -148,7 +148,7 @@ class Instance:
         raise Undefined
 
     def _power(self, a: Expr, p: Any) -> Matrix:
-        if isinstance(p, int | Fraction) and p.denominator == 1 and abs(p) <= 1000:
+        if isinstance(p, int | Fraction) and p.denominator == 1 and -1000 <= p <= 1000:
             base = self.value(a.I if p < 0 else a)
             return reduce(exact.multiply, [base] * abs(int(p)), exact.eye(len(base)))
         if not a.is_scalar:

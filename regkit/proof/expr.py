@@ -117,6 +117,11 @@ class Expr:
         return substitute(self, replacements(values))
 
     @property
+    def form(self) -> Any:
+        """`(op, *args)`, to match against."""
+        return self.op, *self.args
+
+    @property
     def parts(self) -> list[Expr]:
         return [a for a in self.args if isinstance(a, Expr)]
 
@@ -212,7 +217,7 @@ def substitute(root: Expr, values: Mapping[Expr, Expr]) -> Expr:
 
 def unfold(e: Expr) -> Expr:
     """What a piece of notation stands for, in terms of the basic operations."""
-    match e.op, *e.args:
+    match e.form:
         case ("named", _, value, *_) | ("group", value):
             return unfold(value)
         case "sub", a, b:

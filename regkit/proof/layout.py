@@ -66,7 +66,10 @@ def aligned_rows(steps: Sequence[Step]) -> list[str]:
     rows = []
     for k in range(inline, len(steps)):
         sign = _link(steps[k], steps[k - 1], True)
-        lines = [line for line, _ in pieces[k]]
+        # The braces keep a leading minus from being spaced as a subtraction.
+        lines = [re.sub("^-", "{-}", line) for line, _ in pieces[k]]
+        if len(steps[k].line) > 1:
+            lines = [r"\begin{cases} " + r" \\ ".join(lines) + r" \end{cases}"]
         if steps[k].link in COMPARISONS:
             left = latex(start) if inline and k == 1 else ""
             cells = [f"{left} &{sign} {lines[0]}", *(f"&{line}" for line in lines[1:])]

@@ -149,7 +149,7 @@ class _Printer:
 
     def write(self, e: Expr) -> tuple[str, int]:
         show, form = self.show, self.form
-        match e.op, *e.args:
+        match e.form:
             case "number", value if value < 0:
                 return "-" + show(-e), SUM
             case "number", value if value.denominator > 1:

@@ -35,7 +35,8 @@ def shape_of(op: str, args: tuple[Any, ...]) -> Shape:
         if hasattr(a, "op"):
             wanted = "a statement" if a in conditions else "an expression"
             need((a in conditions) == (a.shape == STATEMENT), f"{{}} is not {wanted}", a)
-    match op, *args:
+    form: Any = op, *args
+    match form:
         case ("number", _) | ("pi",):
             return SCALAR
         case ("symbol", _, rows, cols, _) | ("ones" | "zeros", rows, cols):
@@ -53,7 +54,7 @@ def shape_of(op: str, args: tuple[Any, ...]) -> Shape:
         case "mul", a, b:
             if a.is_scalar or b.is_scalar:
                 return b.shape if a.is_scalar else a.shape
-            complaint = "cannot multiply {} by {}: the inner sizes differ. Is a transpose missing?"
+            complaint = "cannot multiply {} by {}.\nThe inner sizes differ: is a transpose missing?"
             need(a.shape[1] == b.shape[0], complaint, a, b)
             return a.shape[0], b.shape[1]
         case "div", a, b:
@@ -118,7 +119,7 @@ def shape_of(op: str, args: tuple[Any, ...]) -> Shape:
                 need(simple, "the condition {} must compare two scalars", c)
             return args[0].shape
         case _, a, b if op in COMPARISONS:
-            sides = [side for side in (a, b) if (side.op, *side.args) != ("number", 0)]
+            sides = [side for side in (a, b) if side.form != ("number", 0)]
             need(len({s.shape for s in sides}) < 2, "cannot compare {} with {}", a, b)
             ordered = op in ("eq", "ne") or all(s.shape[0] == s.shape[1] for s in sides)
             need(ordered, "only scalars and square matrices are ordered, not {} and {}", a, b)

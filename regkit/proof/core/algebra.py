@@ -81,7 +81,7 @@ class Algebra(Rules):
                 yield word[start : k + 1]
 
     def split(self, word: str) -> tuple[str, str]:
-        """A tidy word as a column and the rest. The column is empty if there is none."""
+        """A word as its first column vector and the rest. The column is empty if there is none."""
         k = next((k + 1 for k, letter in enumerate(word) if letter in self.columns), 0)
         return word[:k], word[k:]
 
@@ -128,21 +128,23 @@ class Algebra(Rules):
         return parts
 
     def trace(self, p: Poly, size: Size) -> Poly:
-        """The trace is linear, cyclic and unchanged by transposing."""
-        terms = []
-        for (_, word, _, scalars), c in self.tidy(p).items():
-            column, row = self.split(word)
-            if column:
-                value = term(row + column)
-            elif word:
-                word = min(min(_rotations(word)), min(_rotations(self.flip(word))))
-                name = self.letter(Expr("trace", self.spell(word)))
-                self.traces[name] = word
-                value = term(scalars=name)
-            else:
-                value = self.size(size)
-            terms.append(multiply(scale(term(scalars=scalars), c), value))
+        terms = (
+            multiply(
+                scale(term(scalars=scalars), c), self._trace(word) if word else self.size(size)
+            )
+            for (_, word, _, scalars), c in self.tidy(p).items()
+        )
         return self.tidy(add(*terms))
+
+    def _trace(self, word: str) -> Poly:
+        """The trace is cyclic and unchanged by transposing, and a 1×1 matrix is its own."""
+        column, rest = self.split(word)
+        if column:
+            return self.tidy(term(rest + column))
+        word = min(_rotations(word) + _rotations(self.flip(word)))
+        name = self.letter(Expr("trace", self.spell(word)))
+        self.traces[name] = word
+        return term(scalars=name)
 
     def known_inverse(self, p: Poly) -> Poly | None:
         if not (p := self.tidy(p)):
@@ -186,12 +188,10 @@ class Algebra(Rules):
                         self.equate(term(turned), value)
         if not self.traces:
             return
-        for lead, value in list(self.rules.items()):
-            if lead[1] and self._height(lead[1]) == self._height(self.flip(lead[1])):
-                # The rule would cancel itself, so a turned copy stands in for its left side.
-                for turned in _rotations(lead[1])[1:2]:
-                    turned_trace = self.trace(term(turned, lead[3]), self._height(turned))
-                    self.equate(turned_trace, self.trace(value, self._height(lead[1])))
+        for (_, word, _, scalars), value in list(self.rules.items()):
+            if word and self._height(word) == self._height(self.flip(word)) != 1:
+                left = multiply(term(scalars=scalars), self._trace(word))
+                self.equate(left, self.trace(value, self._height(word)))
         for name, word in list(self.traces.items()):
             for turned in _rotations(word) + _rotations(self.flip(word)):
                 self.equate(term(scalars=name), self.trace(term(turned), self._height(turned)))
@@ -204,20 +204,23 @@ class Algebra(Rules):
 
     def expression(self, p: Poly) -> Expr:
         """The polynomial as an expression: a scalar if no term of it holds a matrix."""
+        size = self._height(max(p)[1]) if p and max(p)[0] else 1
         result = number(0)
-        for k, ((_, word, _, scalars), c) in enumerate(sorted(p.items(), reverse=True)):
-            factors = [number(abs(c))] if abs(c) != 1 or not (word or scalars or max(p)[0]) else []
+        for (_, word, _, scalars), c in sorted(p.items(), key=lambda t: (t[1] > 0, t[0]))[::-1]:
+            above = [number(abs(c.numerator))] * (abs(c.numerator) != 1)
+            below = [number(c.denominator)] * (c.denominator != 1)
             for letter in dict.fromkeys(scalars):
                 e, power = self.meaning[letter], scalars.count(letter)
-                factors.append(e if power == 1 else e**power)
-            factors += [self.meaning[letter] for letter in word]
-            if not word and max(p)[0] and self._height(max(p)[1]) != 1:
-                factors.append(Expr("identity", self._height(max(p)[1])))
-            factors = factors or [number(1)]
-            if c < 0 and not k:
-                factors[0] = -factors[0]
-            product = chain("mul", factors)
-            result = product if not k else result + product if c > 0 else result - product
+                side, e = (below, e.args[0]) if e.op == "inverse" else (above, e)
+                side.append(e if power == 1 else e**power)
+            if below:
+                above = [chain("mul", above or [number(1)]) / chain("mul", below)]
+            matrices = [self.meaning[x] for x in word] or [Expr("identity", size)] * (size != 1)
+            product = chain("mul", above + matrices or [number(1)])
+            if result is number(0):
+                result = product if c > 0 else -product
+            else:
+                result = result + product if c > 0 else result - product
         return result
 
 

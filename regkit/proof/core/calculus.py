@@ -29,7 +29,7 @@ def _derivative(f: Expr, w: Expr, direction: Expr) -> Expr:
         if w not in e.free:
             return Expr("zeros", *e.shape)
         e = unfold(e)
-        match e.op, *e.args:
+        match e.form:
             case "symbol", *_:
                 return direction if e is w else Expr("zeros", *e.shape)
             case "add" | "neg" | "transpose" | "trace" | "expect" | "block", *args:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import cache
 from itertools import product
+from typing import Any
 
 from ..expr import BINDERS, Expr, difference, dummy, substitute, unfold, walk
 from .rewriting import Poly, monomial, multiply, subtract
@@ -32,6 +33,14 @@ def prove(claim: Expr, given: list[Expr]) -> list[Expr] | None:
         (a,) = node.args
         return _by_cases(claim, given, node, (a, a >= 0, -a))
     return None
+
+
+def restates(condition: Expr, earlier: list[Expr]) -> bool:
+    """Whether a matrix said to be invertible is one of the earlier ones, written another way."""
+    if condition.op != "invertible" or not earlier:
+        return False
+    theory = Theory(condition, earlier)
+    return theory.known_inverse(theory.poly(condition.args[0])) is not None
 
 
 def _saturate(theory: Theory, reached: Callable[[], bool]) -> bool:
@@ -96,7 +105,7 @@ def _by_cases(
         earlier = [Expr(OPPOSITE[c.op], *c.args) for c in branches[1:k:2]]
 
         @cache
-        def chosen(e: object, value: Expr = branches[k]) -> object:
+        def chosen(e: Any, value: Expr = branches[k]) -> Any:
             if not isinstance(e, Expr) or e.op in BINDERS:
                 return e
             return value if e is node else Expr(e.op, *map(chosen, e.args))
@@ -135,7 +144,7 @@ def _same_minimisers(theory: Theory, left: Expr, right: Expr) -> bool:
         in_f, in_g = by_variable(f), by_variable(g)
         for key in sorted(in_f.keys() & in_g.keys()):
             a, b = in_f[key], in_g[key]  # b·f − a·g constant, with ab > 0
-            if not by_variable(subtract(theory.times(b, f), theory.times(a, g))):
-                if theory.signs.of(theory.expression(theory.times(a, b))) == POSITIVE:
-                    return True
+            varies = by_variable(subtract(theory.times(b, f), theory.times(a, g)))
+            if not varies and theory.signs.of(theory.expression(theory.times(a, b))) == POSITIVE:
+                return True
     return False

@@ -8,12 +8,13 @@ nonzero rational, so a polynomial that reduces to zero is zero wherever the rela
 import heapq
 from collections.abc import Iterator
 from fractions import Fraction
+from typing import Any
 
 from .clock import Undecided, tick
 
 # (length, word, degree, sorted scalars): tuples then compare in a monomial order.
 Monomial = tuple[int, str, int, str]
-Coefficient = int | Fraction
+Coefficient = Any  # an int or a Fraction
 Poly = dict[Monomial, Coefficient]
 
 MAX_DEGREE = 1000
@@ -101,7 +102,7 @@ class Rules:
             m = max(todo)
             c = todo.pop(m)
             for lead in self.rules:
-                if lead[1] in m[1] and _divides(lead, m):
+                if lead[1] in m[1] and lead[3][-1:] in m[3] and _divides(lead, m):  # quickest first
                     _accumulate(todo, self._rewrite(m, lead, m[1].find(lead[1])), c)
                     break
             else:

@@ -73,7 +73,7 @@ class Signs:
         return NONNEGATIVE if s.is_a("nonnegative") else UNKNOWN
 
     def _by_form(self, e: Expr) -> int:
-        match e.op, *e.args:
+        match e.form:
             case "number", value:
                 return POSITIVE if value > 0 else NONNEGATIVE if value == 0 else UNKNOWN
             case "symbol", *_:
@@ -114,9 +114,9 @@ class Signs:
             if factor.is_scalar and self.of(factor):
                 return min(self.of(factor), self._of_product(factors[:k] + factors[k + 1 :]))
         first, *middle, last = factors
-        if first.op == "transpose" and first.args[0].is_a("index") and not middle:
-            if last.is_a("positive") and last.shape[1] == 1:  # an entry of a positive vector
-                return POSITIVE
+        is_entry = first.op == "transpose" and first.args[0].is_a("index") and not middle
+        if is_entry and last.is_a("positive") and last.shape[1] == 1:
+            return POSITIVE
         if self.theory.equal(first.T, last):  # BᵀAB
             inner = self._of_product(middle) if middle else POSITIVE
             polys = map(self.theory.poly, (last, first * last))
@@ -138,7 +138,7 @@ class Signs:
         for node in walk(e, *(fact.value for fact in self.theory.facts), enter=_is_transparent):
             if node.shape in (e.shape, (1, 1)) and node.op != "number" and self.of(node):
                 facts.append(Fact(node, self.of(node) == POSITIVE))
-            match node.op, *node.args:
+            match node.form:
                 case "abs", a:
                     facts += [Fact(node - a, False), Fact(node + a, False)]
                 case "log", a:
@@ -163,9 +163,8 @@ class Signs:
         for sign in (POSITIVE, NONNEGATIVE):
             wanted = [k for k, fact in enumerate(facts) if fact.strict]
             weights = nonnegative_weights(polys, target, wanted if sign == POSITIVE else None)
-            if weights is not None and add(*map(scale, polys, weights)) == target:
-                if min(weights) >= 0 and (sign == NONNEGATIVE or any(weights[k] for k in wanted)):
-                    return sign
+            if weights and min(weights) >= 0 and add(*map(scale, polys, weights)) == target:
+                return POSITIVE if any(weights[k] for k in wanted) else NONNEGATIVE
         return UNKNOWN
 
 
@@ -178,7 +177,7 @@ def _factors(e: Expr) -> list[Expr]:
     """The factors of a product, through transposes. A 1×1 group in it stays whole."""
 
     def visit(part: Expr, is_whole: bool) -> list[Expr]:
-        match (u := unfold(part)).op, *u.args:
+        match (u := unfold(part)).form:
             case "mul", a, b if is_whole or not u.is_scalar or a.is_scalar:
                 return visit(a, False) + visit(b, False)
             case "transpose", a if unfold(a).op in ("mul", "transpose"):

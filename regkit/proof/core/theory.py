@@ -55,7 +55,7 @@ class Theory(Algebra):
 
     def assume(self, statement: Expr) -> None:
         statement = unfold(statement)
-        match statement.op, *statement.args:
+        match statement.form:
             case "eq", _, _:
                 self.equate(self.poly(difference(statement)), {})
             case "ne", i, j if i.is_a("index") and j.is_a("index"):
@@ -100,7 +100,7 @@ class Theory(Algebra):
 
     def _translate(self, e: Expr) -> Poly:
         poly = self.poly
-        match e.op, *e.args:
+        match e.form:
             case "number", value:
                 return scale(term(), value)
             case ("pi",):
@@ -168,7 +168,7 @@ class Theory(Algebra):
     def _inverse(self, a: Expr) -> Poly:
         p = self.poly(a)
         if self.known_inverse(p) is None and self.signs.of(a) < POSITIVE:
-            match (b := unfold(a)).op, *b.args:
+            match unfold(a).form:
                 case "mul", c, d if c.is_scalar or d.is_scalar:
                     return self.poly(c.I * d.I)
                 case "pow", c, k if k.op == "number" and k.args[0] >= 1 and c.is_scalar:
@@ -221,7 +221,7 @@ class Theory(Algebra):
         if self.signs.of(a) < POSITIVE:
             self.require(a > 0)
         positive = (self.signs.of(b) == POSITIVE for b in unfold(a).parts if b.is_scalar)
-        match (a := unfold(a)).op, *a.args:
+        match (a := unfold(a)).form:
             case "exp", b:
                 return self.poly(b)
             case "inverse", b:
@@ -246,7 +246,7 @@ class Theory(Algebra):
         for sign in (1, -1):
             if self.signs.of(sign * a) >= NONNEGATIVE:
                 return scale(p, sign)
-        match (a := unfold(a)).op, *a.args:
+        match (a := unfold(a)).form:
             case "mul", b, c if b.is_scalar and c.is_scalar:
                 return self.poly(abs(b) * abs(c))
             case "inverse", b:
