@@ -1,0 +1,107 @@
+"""Calling a student's function, the same way in the self-check and in the grader's runner."""
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from types import FrameType, SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from regkit.homework.values import NOT_ANSWERED, plain
+
+# An Implement question may call nothing in these, whatever else its rules forbid.
+READY_MADE = ("regkit.solvers", "sklearn", "statsmodels")
+
+
+def pack(argument: object) -> Any:
+    """An argument as JSON. Unpacking it gives every call a fresh copy."""
+    if isinstance(argument, SimpleNamespace):
+        return {"data": {name: pack(array) for name, array in vars(argument).items()}}
+    if isinstance(argument, np.ndarray | np.generic):
+        if np.ndim(argument) == 0:
+            return argument.item()
+        return {"array": argument.tolist()}
+    if isinstance(argument, list | tuple):
+        return [pack(part) for part in argument]
+    if argument is None or isinstance(argument, int | float | str):
+        return argument
+    raise TypeError(f"arguments must be numbers, text or arrays, not {type(argument).__name__}")
+
+
+def symbol_arguments(symbols: dict[str, list]) -> list:
+    """The packed arguments of a Derive answer, from each parameter's letter and shape."""
+    return [{"symbol": symbol} for symbol in symbols.values()]
+
+
+def unpack(packed: Any) -> Any:
+    match packed:
+        case {"data": arrays}:
+            return SimpleNamespace(**{name: unpack(array) for name, array in arrays.items()})
+        case {"array": rows}:
+            return np.array(rows)
+        case {"symbol": [name, shape]}:
+            from regkit.homework.formulas import bare_symbol
+
+            return bare_symbol(name, shape)
+        case list():
+            return [unpack(part) for part in packed]
+    return packed
+
+
+def call(function: object, kind: str, arguments: list, forbid: Sequence[str] = ()) -> dict:
+    """The reply to one call: {"value": ...}, or {"problem": ..., "detail": ...}."""
+    if not callable(function):
+        return {"problem": NOT_ANSWERED}
+    encode: Callable[[Any], Any] = plain
+    if kind == "derive":
+        from regkit.homework.formulas import to_trees
+
+        encode = to_trees
+    unpacked = unpack(arguments)
+    try:
+        with _watching([*READY_MADE, *forbid] if kind == "implement" else []) as borrowed:
+            value = function(*unpacked)
+        if borrowed:
+            problem = "The function calls a ready-made routine in place of your own code."
+            return {"problem": problem, "detail": f"It calls {borrowed[0]}."}
+        return {"value": encode(value)}
+    except MemoryError:
+        raise
+    except (Exception, SystemExit) as error:
+        return {"problem": f"The function raised {type(error).__name__}.", "detail": str(error)}
+
+
+@contextmanager
+def _watching(forbidden: Sequence[str]) -> Iterator[list[str]]:
+    """Record calls into forbidden packages or library functions, under whatever alias."""
+    borrowed: list[str] = []
+    if not forbidden:
+        yield borrowed
+        return
+
+    def on_call(frame: FrameType, event: str, argument: object) -> None:
+        module, name = str(frame.f_globals.get("__name__")), frame.f_code.co_name
+        in_package = any(f"{module}.".startswith(f"{package}.") for package in forbidden)
+        # The student's own helper may be called `lstsq`; only a library's is forbidden.
+        in_library = name in forbidden and module.startswith(("numpy.", "scipy."))
+        if (in_package or in_library) and not borrowed and not _importing(frame):
+            borrowed.append(f"{name} from {module.partition('.')[0]}")
+
+    previous = sys.gettrace()
+    sys.settrace(on_call)
+    try:
+        yield borrowed
+    finally:
+        if sys.gettrace() is not on_call:
+            borrowed.append("sys.settrace, which hides what else it calls")
+        sys.settrace(previous)
+
+
+def _importing(frame: FrameType | None) -> bool:
+    """Importing a package runs some of its code, but is not using it."""
+    while frame is not None and frame.f_code is not call.__code__:
+        if frame.f_code.co_filename.startswith("<frozen importlib"):
+            return True
+        frame = frame.f_back
+    return False

@@ -1,0 +1,97 @@
+"""A Derive answer as JSON, and back.
+
+The student's function receives bare symbols, one per parameter, and returns a tree over them:
+["mul", ["symbol", "X"], ["number", 1, 2]]. The grader rebuilds it from a fixed list of
+operations, with each symbol's real meaning in its place. No text is ever evaluated.
+"""
+
+from collections.abc import Mapping
+from fractions import Fraction
+from typing import Any
+
+from regkit.proof import Expr, as_expr, matrix, sizes
+
+# Operation: (operands, the word that `allow` must list for it, or "" if it is always allowed).
+OPERATIONS = {
+    **dict.fromkeys(("add", "sub", "mul", "div", "pow"), (2, "")),
+    **dict.fromkeys(("neg", "transpose", "sqnorm", "group"), (1, "")),
+    **{name: (1, name) for name in ("inverse", "trace", "diag", "log", "exp", "abs")},
+    "pi": (0, "pi"),
+}
+WORDS = (*(word for _, word in OPERATIONS.values() if word), "sqrt")
+MAX_LINES = 20
+MAX_WEIGHT = 1000
+
+
+class NotAFormula(ValueError):
+    """The tree is malformed, too large, or uses something that no question allows."""
+
+
+def bare_symbol(name: str, shape: list[str]) -> Expr:
+    """A symbol with a shape and no other properties, so that it gives nothing away."""
+    return matrix(name, *(int(size) if size.isdigit() else sizes(size) for size in shape))
+
+
+def to_trees(value: object) -> list:
+    """One tree for each line of an answer, leaving out lines that are still blank."""
+    lines = value if isinstance(value, list | tuple) else [value]
+    return [_to_tree(as_expr(line)) for line in lines if line is not ... and line is not None]
+
+
+def _to_tree(e: Expr) -> list:
+    match e.op:
+        case "symbol":
+            return ["symbol", e.args[0]]
+        case "number":
+            return ["number", e.args[0].numerator, e.args[0].denominator]
+        case "named":
+            return _to_tree(e.args[1])
+    return [e.op, *map(_to_tree, e.parts)]
+
+
+def from_tree(tree: Any, symbols: Mapping[str, Expr]) -> tuple[Expr, set[str]]:
+    """The expression, and the symbols and restricted operations that it uses."""
+    used: set[str] = set()
+
+    def visit(node: Any, depth: int) -> tuple[Expr, int]:
+        # The weight bounds the expanded size, which a tower of small powers would hide.
+        match node:
+            case ["symbol", str(name)] if name in symbols:
+                used.add(name)
+                return symbols[name], 1
+            case ["symbol", str(name)]:
+                raise NotAFormula(f"It uses a symbol {name[:20]} that is not a parameter.")
+            case ["number", int(p), int(q)] if 0 < q < 10**20 and abs(p) < 10**20:
+                return as_expr(Fraction(p, q)), 1
+            case [str(op), *_] if op not in OPERATIONS and op != "number":
+                raise NotAFormula(f"It uses {op[:20]}. Build it from the parameters alone.")
+            case [str(op), *operands] if op in OPERATIONS and depth < 100:
+                if len(operands) == OPERATIONS[op][0]:
+                    visited = [visit(operand, depth + 1) for operand in operands]
+                    e = Expr(op, *(part for part, _ in visited))
+                    weight = (1 + sum(weight for _, weight in visited)) * _power(e)
+                    used.add(_word(e))
+                    if weight <= MAX_WEIGHT:
+                        return e, weight
+        raise NotAFormula("It is too long, or not a formula.")
+
+    return visit(tree, 0)[0], used - {""}
+
+
+def _power(e: Expr) -> int:
+    if e.op != "pow":
+        return 1
+    if e.args[1].op != "number":
+        raise NotAFormula("An exponent must be a number.")
+    exponent = e.args[1].args[0]
+    return max(abs(exponent.numerator), exponent.denominator)
+
+
+def _word(e: Expr) -> str:
+    """Dividing by a scalar is plain arithmetic, however it is written."""
+    if e.op == "pow":
+        base, exponent = e.args[0], e.args[1].args[0]
+        if exponent.denominator != 1:
+            return "sqrt"
+        return "inverse" if exponent < 0 and not base.is_scalar else ""
+    return "" if e.op == "inverse" and e.is_scalar else OPERATIONS[e.op][1]

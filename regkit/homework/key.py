@@ -1,0 +1,237 @@
+"""The answer key: what an assignment's own solutions and mistakes return.
+
+This runs the instructor's code, in the instructor's process. Every failure names its line.
+"""
+
+import inspect
+import itertools
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from regkit.homework.calls import call, pack, unpack
+from regkit.homework.data import PRACTICE_ID, Draws, student_data
+from regkit.homework.source import Assignment, Block, Question, SourceError
+from regkit.homework.values import Case, difference, judge, judge_each, plain
+
+if TYPE_CHECKING:
+    from regkit.homework.formula_key import FormulaKey
+
+RULES = {
+    "derive": ("allow", "given", "start", "steps"),
+    "implement": ("tolerance", "forbid"),
+    "analyse": ("tolerance",),
+}
+# An Analyse number typed in by hand, to four digits, is right.
+TOLERANCE = {"implement": 1e-6, "analyse": 1e-3}
+
+
+@dataclass
+class NumberKey:
+    """How an Implement or Analyse question is marked."""
+
+    tolerance: float
+    forbid: list[str]
+    solution: Callable
+    mistakes: list[tuple[str, Callable]]
+    practice: list[Case] = field(default_factory=list)
+    hidden: list[Case] = field(default_factory=list)
+
+
+class Key:
+    def __init__(self, assignment: Assignment) -> None:
+        self.assignment = assignment
+        self.numbers: dict[str, NumberKey] = {}
+        self.formulas: dict[str, FormulaKey] = {}
+        self._namespace: dict[str, Any] = {"__name__": "__main__", "STUDENT_ID": PRACTICE_ID}
+        # What students are given runs before any solution, as it must in a blank notebook.
+        for block in assignment.all("given", "data"):
+            self._run(block, self._namespace)
+            if block.role == "data":
+                self._namespace["data"] = unpack(self.data(PRACTICE_ID))
+        self._given = dict(self._namespace)
+        for question in assignment.questions:
+            if question.kind != "explain":
+                with self._blame(question.line):
+                    self._add(question)
+
+    def data(self, student: str) -> Any:
+        """A student's data, packed as an argument."""
+        with self._blame(self.assignment.all("data")[0].line):
+            return pack(student_data(self._namespace["make_data"], student))
+
+    def case(self, question: Question, label: str, arguments: list) -> Case:
+        """Run the solution and every mistake on these arguments."""
+        key = self.numbers[question.name]
+        with self._blame(question.one("solution").line), np.errstate(all="ignore"):
+            expected = plain(key.solution(*unpack(arguments)))
+            if difference(expected, expected, key.tolerance):
+                raise ValueError(f"the solution must return finite numbers, but not so for {label}")
+            if question.kind == "analyse" and not isinstance(expected, dict):
+                raise ValueError('the solution must return a dict, such as {"slope": slope}')
+        mistakes = []
+        for message, function in key.mistakes:
+            # On some inputs a mistake gives no answer at all; then there is nothing to recognise.
+            with np.errstate(all="ignore"):
+                wrong = call(function, "analyse", arguments).get("value")
+            usable = isinstance(wrong, dict) == isinstance(expected, dict)
+            if usable and not difference(wrong, wrong, key.tolerance):
+                mistakes.append((message, wrong))
+        return Case(label, arguments, expected, mistakes)
+
+    def _add(self, question: Question) -> None:
+        name = question.name
+        if name in self._given:
+            raise ValueError(f"a given cell already defines `{name}`. Rename the question")
+        starter = self._run(question.one("starter"), dict(self._given))[name]
+        solution = self._run(question.one("solution"), self._namespace)[name]
+        if [*inspect.signature(starter).parameters] != [*inspect.signature(solution).parameters]:
+            raise ValueError("the starter and the solution must have the same parameters")
+        mistakes = [self._mistake(block, name, solution) for block in question.all("mistake")]
+        rules = self._rules(question)
+        if question.kind == "derive":
+            self._add_formula(question, rules, starter, solution, mistakes)
+            return
+        tolerance = rules.get("tolerance", TOLERANCE[question.kind])
+        if not (isinstance(tolerance, float) and 0 < tolerance < 1):
+            raise ValueError("`tolerance` must be a number between 0 and 1, such as 1e-6")
+        key = NumberKey(tolerance, _words(rules.get("forbid", [])), solution, mistakes)
+        self.numbers[name] = key
+        if question.kind == "implement":
+            key.practice = self._cases(question, "practice")
+            key.hidden = self._cases(question, "hidden")
+        else:
+            key.practice = [self.case(question, "the practice data", [self.data(PRACTICE_ID)])]
+            other = self.case(question, "a student's data", [self.data("another student")])
+            if not difference(other.expected, key.practice[0].expected, tolerance):
+                raise ValueError("two students get the same answers. Use the argument `data`")
+        self._try_out(question, starter)
+
+    def _add_formula(
+        self,
+        question: Question,
+        rules: dict,
+        starter: Callable,
+        solution: Callable,
+        mistakes: list[tuple[str, Callable]],
+    ) -> None:
+        from regkit.homework.formula_key import FormulaKey
+
+        parameters = [*inspect.signature(solution).parameters]
+        symbols = rules.pop("namespace")
+        if missing := [name for name in parameters if name not in symbols]:
+            raise ValueError(f"the `rules` block must define the symbol `{missing[0]}`")
+        arguments = {name: symbols[name] for name in parameters}
+        rules["allow"] = _words(rules.get("allow", []))
+        key = FormulaKey(arguments, solution, mistakes, **rules)
+        if key.mark(call(starter, "derive", key.arguments)).credit != 0:
+            raise ValueError("the starter already earns marks")
+        self.formulas[question.name] = key
+
+    def _try_out(self, question: Question, starter: Callable) -> None:
+        """Mark the solution, the starter and the mistakes as a student's work would be marked."""
+        key = self.numbers[question.name]
+
+        def findings(function: Callable, cases: list[Case]) -> Iterator:
+            for case in cases:
+                with np.errstate(all="ignore"):
+                    reply = call(function, question.kind, case.arguments, key.forbid)
+                if question.kind == "analyse":
+                    yield from judge_each(case, reply, key.tolerance)
+                else:
+                    yield judge(case, reply, key.tolerance)
+
+        for finding in findings(key.solution, key.practice + key.hidden):
+            if not finding.credit:
+                problem = f"{finding.message} {finding.detail}".strip()
+                raise self._error(question.one("solution"), f"the solution fails: {problem}")
+        if any(finding.credit for finding in findings(starter, key.practice + key.hidden)):
+            raise self._error(question.one("starter"), "the starter already earns marks.")
+        for block, (message, function) in zip(question.all("mistake"), key.mistakes, strict=True):
+            with self._blame(block.line), np.errstate(all="ignore"):
+                replies = [{"value": plain(function(*unpack(c.arguments)))} for c in key.practice]
+                seen = [
+                    finding.message
+                    for case, reply in zip(key.practice, replies, strict=True)
+                    for finding in (
+                        judge_each(case, reply, key.tolerance)
+                        if question.kind == "analyse"
+                        else [judge(case, reply, key.tolerance)]
+                    )
+                ]
+            if message not in seen:
+                problem = "no practice case tells this mistake from the solution or an earlier one."
+                raise self._error(block, problem)
+
+    def _cases(self, question: Question, role: str) -> list[Case]:
+        listed: list[tuple[str, list]] = []
+
+        def case(label: str, *arguments: object) -> None:
+            if not isinstance(label, str):
+                raise TypeError('start with a description, as in case("one feature", X, y)')
+            listed.append((label, pack(arguments)))
+
+        block = question.one(role)
+        self._run(block, self._namespace | {"case": case, "rng": Draws(f"{role} {question.name}")})
+        if not listed:
+            raise self._error(block, 'list at least one case, as in case("one feature", X, y).')
+        return [self.case(question, label, arguments) for label, arguments in listed]
+
+    def _mistake(self, block: Block, name: str, solution: Callable) -> tuple[str, Callable]:
+        lines = block.text.strip().split("\n")
+        comment = itertools.takewhile(lambda line: line.startswith("#"), lines)
+        message = " ".join(line.lstrip("# ") for line in comment)
+        if not message:
+            raise self._error(block, "start with a comment that tells the student what went wrong.")
+        return message, self._run(block, self._namespace | {"solution": solution})[name]
+
+    def _rules(self, question: Question) -> dict:
+        if not question.all("rules"):
+            return {}
+        block, known = question.one("rules"), RULES[question.kind]
+        outside = {name: value for name, value in self._namespace.items() if name not in known}
+        if question.kind == "derive":
+            from regkit import proof
+
+            outside |= {name: getattr(proof, name) for name in proof.__all__}
+        namespace = self._run(block, dict(outside))
+        rules = {name: namespace[name] for name in known if name in namespace}
+        for name in namespace.keys() - outside.keys() - rules.keys():
+            # A Derive question's rules also define its symbols; anything else is a misspelling.
+            if question.kind != "derive" or isinstance(namespace[name], list | str | int | float):
+                raise self._error(block, f"`{name}` is not one of the rules {', '.join(known)}.")
+        return rules | ({"namespace": namespace} if question.kind == "derive" else {})
+
+    def _run(self, block: Block, namespace: dict) -> dict:
+        # Padding makes Python's line numbers those of the Markdown file.
+        padded = "\n" * (block.line - 1) + block.text
+        with self._blame(block.line):
+            exec(compile(padded, str(self.assignment.path), "exec"), namespace)
+        return namespace
+
+    def _error(self, block: Block, message: str) -> SourceError:
+        return SourceError(self.assignment.path, block.line, message)
+
+    @contextmanager
+    def _blame(self, line: int) -> Iterator[None]:
+        """Report an error at the innermost line of the source that it passed, or else at `line`."""
+        path = self.assignment.path
+        try:
+            yield
+        except SourceError:
+            raise
+        except SyntaxError as error:
+            raise SourceError(path, error.lineno or line, f"SyntaxError: {error.msg}") from None
+        except Exception as error:
+            frames = traceback.extract_tb(error.__traceback__)
+            lines = [frame.lineno for frame in frames if frame.filename == str(path)]
+            message = f"{type(error).__name__}: {error}" if lines else f"{error}."
+            raise SourceError(path, (lines and lines[-1]) or line, message) from error
+
+
+def _words(value: str | list[str]) -> list[str]:
+    return value.replace(",", " ").split() if isinstance(value, str) else list(value)

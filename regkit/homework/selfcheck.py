@@ -1,0 +1,171 @@
+"""The self-checks in a student's notebook.
+
+They compare with results for public practice cases, which the notebook stores as JSON. That
+JSON and the names in this module are in notebooks already handed out, so they must keep working.
+"""
+
+import html
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from regkit.homework.calls import call, pack, symbol_arguments, unpack
+from regkit.homework.data import PRACTICE_ID, Draws, normal_id, student_data
+from regkit.homework.values import NOT_ANSWERED, Case, Finding, grouped, is_blank, judge, judge_each
+
+FORMAT = 1
+
+COLOURS = {"✓": "#009e73", "✗": "#d55e00", "?": "#e69f00", "○": "#888888"}
+
+
+@dataclass
+class Report:
+    """What a self-check shows: a verdict, then a line for each thing worth knowing."""
+
+    sign: str
+    verdict: str
+    lines: list[str] = field(default_factory=list)
+    latex: str = ""
+
+    def __repr__(self) -> str:
+        return "\n".join([f"{self.sign} {self.verdict}", *(f"  {line}" for line in self.lines)])
+
+    def _repr_html_(self) -> str:
+        colour = COLOURS[self.sign]
+        lines = "".join(
+            f'<div style="white-space: pre-wrap">{html.escape(line)}</div>' for line in self.lines
+        )
+        formula = f"<div>$${html.escape(self.latex)}$$</div>" if self.latex else ""
+        return (
+            f'<div style="border-left: 4px solid {colour}; padding: 0.2em 0.8em">'
+            f"<b>{self.sign} {html.escape(self.verdict)}</b>{lines}{formula}</div>"
+        )
+
+
+class Homework:
+    """One assignment's self-checks, on the functions defined in `namespace`."""
+
+    active = True  # the grader turns the self-checks off, as it marks by other cases
+
+    def __init__(self, name: str, namespace: dict[str, Any], stored: str) -> None:
+        contents = json.loads(stored)
+        if contents["format"] > FORMAT:
+            raise ValueError(f"{name} was built by a newer regkit. Update regkit, then restart.")
+        self._namespace = namespace
+        self._questions: dict[str, dict] = contents["questions"]
+        self._make_data: Callable[[Draws], Mapping] | None = None
+
+    def data(self, student_id: object, make_data: Callable[[Draws], Mapping]) -> SimpleNamespace:
+        """This student's data."""
+        self._make_data = make_data
+        if not normal_id(student_id):
+            print("These are the practice data. Fill in your ID above and run again for your own.")
+        return student_data(make_data, student_id)
+
+    def check(self, name: str) -> Report | None:
+        """Try one answer on the practice cases."""
+        if not self.active:
+            return None
+        if name not in self._questions:
+            raise ValueError(f"No self-check is called {name!r}. Try {', '.join(self._questions)}.")
+        question, function = self._questions[name], self._namespace.get(name)
+        if not callable(function):
+            return Report("○", f"There is no function called {name}. Run the cell that defines it.")
+        checks = {"derive": _derive, "implement": _implement, "analyse": self._analyse}
+        return checks[question["kind"]](question, function)
+
+    def solved(self, *names: str) -> bool:
+        """Whether these answers pass their self-checks; a figure that needs them asks first."""
+        reports = [self.check(name) for name in names]
+        if all(report and report.sign == "✓" for report in reports):
+            return True
+        print(f"This figure appears once the self-check passes for {' and '.join(names)}.")
+        return False
+
+    def summary(self) -> Report | None:
+        """Every self-check at once, and the ID."""
+        if not self.active:
+            return None
+        signs = {name: report.sign for name in self._questions if (report := self.check(name))}
+        passed = sum(sign == "✓" for sign in signs.values())
+        lines = [f"{sign} {name}" for name, sign in signs.items()]
+        verdict = f"{passed} of {len(signs)} self-checks pass."
+        student = normal_id(self._namespace.get("STUDENT_ID", ""))
+        if not student:
+            return Report("✗", f"{verdict} Without your ID at the top, nothing is marked.", lines)
+        return Report("✓" if passed == len(signs) else "○", f"{verdict} ID: {student}", lines)
+
+    def _analyse(self, question: dict, function: Callable) -> Report:
+        if self._make_data is None:
+            return Report("○", "Run the cell that makes your data first.")
+        make_data, student = self._make_data, self._namespace.get("STUDENT_ID", "")
+
+        def reply_for(student: object) -> dict:
+            return call(function, "analyse", [pack(student_data(make_data, student))])
+
+        reply = reply_for(PRACTICE_ID)
+        findings = judge_each(Case(**question["cases"][0]), reply, question["tolerance"])
+        report = _report(findings, "numbers are right on the practice data")
+        own = reply_for(student).get("value")
+        if is_blank(own) or not isinstance(own, dict):
+            return report
+        if own == reply.get("value") and normal_id(student) not in ("", PRACTICE_ID):
+            advice = "Compute the numbers inside the function, from its argument `data`."
+            report = Report("?", "The function ignores its argument, so I cannot check it.")
+            report.lines.append(advice)
+        numbers = ", ".join(f"{name} = {_show(value)}" for name, value in own.items())
+        report.lines.append(f"On your own data (marked after you hand in): {numbers}")
+        return report
+
+
+def _derive(question: dict, function: Callable) -> Report:
+    from regkit.homework.derive import self_check
+
+    reply = call(function, "derive", symbol_arguments(question["symbols"]))
+    finding, latex = self_check(question, reply)
+    if finding.message == NOT_ANSWERED:
+        return Report("○", "Not answered yet.")
+    sign = "?" if finding.credit is None else "✓" if finding.credit == 1 else "✗"
+    return Report(sign, finding.message, [finding.detail] if finding.detail else [], latex)
+
+
+def _implement(question: dict, function: Callable) -> Report:
+    cases = [Case(**case) for case in question["cases"]]
+    replies = [call(function, "implement", case.arguments, question["forbid"]) for case in cases]
+    tolerance = question["tolerance"]
+    findings = [judge(case, reply, tolerance) for case, reply in zip(cases, replies, strict=True)]
+    report = _report(findings, "practice cases pass")
+    for case, reply, finding in zip(cases, replies, findings, strict=True):
+        if report.sign == "✗" and not finding.credit and "value" in reply:
+            arguments = ", ".join(_show(unpack(argument)) for argument in case.arguments)
+            report.lines.append(f"To try “{case.label}” yourself, the arguments are {arguments}")
+            report.lines.append(f"Yours: {_show(reply['value'])}")
+            report.lines.append(f"Right: {_show(case.expected)}")
+            break
+    return report
+
+
+def _report(findings: list[Finding], counted: str) -> Report:
+    if all(finding.message == NOT_ANSWERED for finding in findings):
+        return Report("○", "Not answered yet.")
+    passed = sum(bool(finding.credit) for finding in findings)
+    lines = [
+        f"{message} {detail}".strip() + f" ({'; '.join(labels)})"
+        for (credit, message, detail), labels in grouped(findings)
+        if not credit
+    ]
+    return Report("✗" if lines else "✓", f"{passed} of {len(findings)} {counted}.", lines)
+
+
+def _show(value: Any) -> str:
+    """Six digits, on one line, in a form that can be pasted into np.array."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{name}: {_show(part)}" for name, part in value.items()) + "}"
+    if isinstance(value, list | np.ndarray):
+        more = [f"… ({len(value)} in all)"] if len(value) > 20 else []
+        return "[" + ", ".join([*map(_show, value[:20]), *more]) + "]"
+    return f"{value:.6g}" if isinstance(value, float) else str(value)

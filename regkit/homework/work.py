@@ -1,0 +1,154 @@
+"""What a student wrote: the ID, the code and the Explain answers in a notebook.
+
+Only the text of the cells is relied on, because editors drop or rewrite the metadata.
+"""
+
+import ast
+import difflib
+import json
+import re
+from dataclasses import dataclass
+
+from regkit.homework import handout
+from regkit.homework.data import normal_id
+from regkit.homework.source import Assignment
+from regkit.homework.submissions import Unusable
+
+MAX_CODE = 1_000_000
+MAX_ANSWER = 50_000
+
+ID_LINE = re.compile(r"^[ \t]*STUDENT_ID[ \t]*(?::[ \t]*\w+[ \t]*)?=(.{0,200})", re.I | re.M)
+ID_VALUE = re.compile(r"""\s*(?:str)?\(?\s*(?:[fru]?["'“‘„]+(.*?)["'”’“]|(\d[\w.-]*))""")
+STAMP = re.compile(r"""\bhomework = Homework\(\s*["']([^"'\n]{1,100})["']""")
+LABEL = re.compile(r"^[#*_ \t]{0,9}Your answer to[ `]{1,3}(\w+)`?[:*_ \t]*", re.I | re.M)
+
+
+@dataclass(frozen=True)
+class Work:
+    student: str
+    code: list[tuple[int, str]]  # each cell with its position in the notebook
+    written: dict[str, str | None]  # Explain answers; None where the question cannot be found
+
+
+class Reader:
+    """Reads notebooks that began as one assignment's handout."""
+
+    def __init__(self, assignment: Assignment, cells: list[handout.Cell]) -> None:
+        self._assignment = assignment
+        self._explain = [q.name for q in assignment.questions if q.kind == "explain"]
+        self._code = {_squeezed(cell.text) for cell in cells if cell.is_code}
+        self._plots = {_squeezed(c.text): _assigned(c.text) for c in cells if c.role == "plot"}
+        prose = [cell for cell in cells if cell.role in ("text", "prompt")]
+        self._prose = {_squeezed(cell.text) for cell in prose}
+        self._lines = [line for cell in prose for line in cell.text.split("\n") if line]
+        self._headings = {_heading(c.text): c.question for c in prose if _heading(c.text)}
+
+    def read(self, content: bytes) -> Work:
+        cells = _cells(content)
+        code = [(i, text) for i, (kind, text) in enumerate(cells, 1) if kind == "code"]
+        all_code = "\n".join(text for _, text in code)
+        if len(all_code) > MAX_CODE:
+            raise Unusable(f"unreadable: more than {MAX_CODE:,} characters of code")
+        student = _student(all_code)
+        self._check_assignment(cells, all_code, student)
+        if not student:
+            raise Unusable("no student ID")
+        return Work(student, self._without_figures(code), self._written(cells))
+
+    def _check_assignment(self, cells: list[tuple[str, str]], code: str, student: str) -> None:
+        ours = self._assignment
+        title = _heading(f"# {ours.title}")
+        stamp = STAMP.search(code)
+        # The title decides if the instructor renamed the source after handing it out.
+        if (stamp and stamp[1] == ours.name) or any(_heading(text) == title for _, text in cells):
+            return
+        if stamp:
+            raise Unusable(f"another assignment ({stamp[1]})", student)
+        if not any(re.search(rf"\bdef {q.name}\b", code) for q in ours.questions):
+            raise Unusable("another assignment (it has none of these questions)", student)
+
+    def _without_figures(self, code: list[tuple[int, str]]) -> list[tuple[int, str]]:
+        """Drop the handout's figures, which are slow, unless the student uses a name they set."""
+        own = (text for _, text in code if _squeezed(text) not in self._code)
+        words = {word for text in own for word in re.findall(r"\w+", text)}
+        unused = {plot for plot, names in self._plots.items() if names.isdisjoint(words)}
+        return [(position, text) for position, text in code if _squeezed(text) not in unused]
+
+    def _written(self, cells: list[tuple[str, str]]) -> dict[str, str | None]:
+        """Whatever the student added after a question's heading or label, up to the next one."""
+        found: dict[str, list[str]] = {}
+        current = ""
+        for kind, text in cells:
+            text = text[:MAX_ANSWER]
+            label = LABEL.search(text)
+            if label and label[1] in self._explain:
+                current, text = label[1], LABEL.sub("", text)
+            elif kind == "code":
+                if not re.fullmatch(r"(?:\s*#.*)*+\s*", text):  # comments are an answer too
+                    continue
+            elif _heading(text) in self._headings:
+                current = self._headings[_heading(text)]
+                text = self._added(text) if current in self._explain else ""
+            elif _squeezed(text) in self._prose:
+                continue
+            if current in self._explain:
+                pieces = found.setdefault(current, [])
+                text = text.replace(handout.PLACEHOLDER.strip("*"), "").strip()
+                if text.strip("*_ \n") and text not in pieces:
+                    pieces.append(text.removeprefix("**\n").strip())
+        answers = {name: "\n\n".join(pieces)[:MAX_ANSWER] for name, pieces in found.items()}
+        return {name: answers.get(name) for name in self._explain}
+
+    def _added(self, prompt: str) -> str:
+        """Lines typed into the question's own cell. A typo fixed in the source is not one."""
+        if _squeezed(prompt) in self._prose:
+            return ""
+        new = [line for line in prompt.strip().split("\n")[1:] if line.strip()]
+        return "\n".join(
+            line
+            for line in new
+            if not any(
+                len(line) <= len(close) + 20
+                for close in difflib.get_close_matches(line, self._lines, cutoff=0.8)
+            )
+        )
+
+
+def _cells(content: bytes) -> list[tuple[str, str]]:
+    if not content.strip():
+        raise Unusable("unreadable: an empty file")
+    try:
+        cells = json.loads(content)["cells"]
+        pairs = [(cell.get("cell_type"), "".join(cell.get("source") or "")) for cell in cells]
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        raise Unusable("unreadable: not a Jupyter notebook, or a damaged one") from None
+    return [(kind, text.replace("\r\n", "\n")) for kind, text in pairs]
+
+
+def _student(code: str) -> str:
+    """The last ID that is filled in. It is read as text, so `= 00123` keeps its zeros."""
+    values = (ID_VALUE.match(rest) for rest in ID_LINE.findall(code))
+    ids = [normal_id(value[1] or value[2] or "") for value in values if value]
+    return next(filter(None, reversed(ids)), "")
+
+
+def _squeezed(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _heading(text: str) -> str:
+    """A cell's heading without its number and points, which the instructor may still change."""
+    first = _squeezed(text.lstrip()[:300].partition("\n")[0])
+    match = re.fullmatch(r"#+ (?:\d+\. )?(.*?)(?: \([\d.]+ points?\))?", first)
+    return match[1].casefold() if match else ""
+
+
+def _assigned(code: str) -> set[str]:
+    names = set()
+    for node in ast.walk(ast.parse(code)):
+        match node:
+            case ast.Name(id=name, ctx=ast.Store()) | ast.FunctionDef(name=name):
+                names.add(name)
+            case ast.alias(name=name, asname=alias):
+                names.add(alias or name.partition(".")[0])
+    return names
