@@ -79,7 +79,7 @@ def test_from_a_git_url_the_students_lectures_pass_and_their_work_is_kept(
     checkout, material, tmp_path
 ):
     lab = Environment(tmp_path)
-    lab.install(f"regkit-course[lab] @ git+{checkout.as_uri()}", "pytest-xdist")
+    lab.install(f"regkit-course[lab] @ git+file://localhost{checkout}", "pytest-xdist")
     assert lab.course("copy") == material
     done = lab.run("pytest", "--nbval", "-n", "2", "--dist", "loadscope", "copy/lectures")
     assert done.returncode == 0, done.stdout[-5000:]

@@ -91,6 +91,7 @@ def test_a_lecture_runs_its_slider_redraws_and_saving_updates_the_pair(lab, page
     command(page, "docmanager:save")
     markdown = path.with_suffix(".md")
     assert all("Typed in the browser." in half.read_text() for half in (markdown, path))
+    assert "widget-view" not in path.read_text()
 
     # The save was recorded, so a further edit to one half is no conflict.
     shutil.rmtree(path.parent / ".ipynb_checkpoints")

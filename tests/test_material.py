@@ -3,6 +3,7 @@
 import json
 import re
 import tomllib
+from itertools import zip_longest
 
 import pytest
 import yaml
@@ -10,6 +11,7 @@ import yaml
 from regkit import course
 from regkit.homework.build import build
 from tools import formulas, pairs
+from tools.conventions import tidy
 from tools.layout import DOCS, HOMEWORK, ROOT, homework_sources, lecture_notebooks
 from tools.publish.blocks import relink
 
@@ -21,8 +23,19 @@ def each(paths):
 
 
 @each(lecture_notebooks())
-def test_the_halves_of_a_lecture_agree_and_it_has_been_run(path):
-    assert pairs.is_current(path), f"{path.stem} was edited: run `make sync`"
+def test_the_halves_of_a_lecture_agree(path):
+    text, notebook = pairs.read(path.with_suffix(".md")), pairs.read(path)
+    assert pairs.fingerprint(text) == pairs.fingerprint(notebook), "they drifted: run `make sync`"
+
+
+@each(lecture_notebooks())
+def test_a_lecture_is_stored_run_folded_and_without_widgets(path):
+    notebook = pairs.read(path)
+    assert "widgets" not in notebook.metadata, "run `make sync`"
+    for cell, wanted in zip_longest(notebook.cells, tidy(notebook).cells):
+        assert cell | {"id": wanted.id} == wanted, "run `make sync`"
+        if cell.cell_type == "code" and cell.source:
+            assert cell.execution_count, "nbval does not compare an unrun cell: run `make sync`"
 
 
 @each(lecture_notebooks())

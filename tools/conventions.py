@@ -73,10 +73,8 @@ def split_at_headings(cell: NotebookNode) -> list[NotebookNode]:
     return [new_markdown_cell(piece, metadata=deepcopy(cell.metadata)) for piece in pieces if piece]
 
 
-def tidy(notebook: NotebookNode) -> NotebookNode:
-    """A copy with the folds closed and without anything that changes from run to run."""
-    cells = [piece for cell in deepcopy(notebook.cells) for piece in split_at_headings(cell)]
-    seen: Counter[str] = Counter()
+def put_away(cells: list[NotebookNode]) -> None:
+    """Close the folds, and drop what lasts only as long as a kernel: widgets and run times."""
     in_checks = False
     for cell in cells:
         tags = cell.metadata.get("tags")
@@ -90,6 +88,14 @@ def tidy(notebook: NotebookNode) -> NotebookNode:
                 cell.metadata["jupyter"] = {"source_hidden": True}
             for output in cell.outputs:
                 output.get("data", {}).pop(WIDGET_VIEW, None)
+
+
+def tidy(notebook: NotebookNode) -> NotebookNode:
+    """A copy with the folds closed and without anything that changes from run to run."""
+    cells = [piece for cell in deepcopy(notebook.cells) for piece in split_at_headings(cell)]
+    put_away(cells)
+    seen: Counter[str] = Counter()
+    for cell in cells:
         # An id made from the source stays the same when other cells are edited.
         seen[cell.source] += 1
         cell.id = hashlib.sha256(f"{seen[cell.source]}{cell.source}".encode()).hexdigest()[:8]

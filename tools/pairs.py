@@ -16,7 +16,7 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
 from nbformat import NotebookNode
 
-from tools.conventions import strip_ansi, tidy
+from tools.conventions import put_away, strip_ansi, tidy
 
 FORMAT = "md:myst"
 
@@ -49,11 +49,11 @@ def stored(notebook: NotebookNode, *, executed: bool) -> NotebookNode:
 
 def record_save(model: dict[str, Any], **_: Any) -> None:
     """JupyterLab's pre-save hook: a paired save writes both halves, so they agree again."""
-    if model["type"] == "notebook" and "pair" in model["content"]["metadata"]:
-        metadata = model["content"]["metadata"]
-        if "md" in metadata.get("jupytext", {}).get("formats", ""):
-            agreed = fingerprint(nbformat.from_dict(model["content"]))
-            metadata["pair"] = {"agreed": agreed, "executed": False}
+    metadata = model["content"]["metadata"] if model["type"] == "notebook" else {}
+    if "pair" in metadata and "md" in metadata.get("jupytext", {}).get("formats", ""):
+        notebook = model["content"] = nbformat.from_dict(model["content"])
+        put_away(notebook.cells)
+        notebook.metadata["pair"] = {"agreed": fingerprint(notebook), "executed": False}
 
 
 def agreed_states(path: Path, notebook: NotebookNode) -> set[str | None]:
