@@ -16,7 +16,7 @@ import numpy as np
 from regkit.homework.calls import call, pack, unpack
 from regkit.homework.data import PRACTICE_ID, Draws, student_data
 from regkit.homework.source import Assignment, Block, Question, SourceError
-from regkit.homework.values import Case, difference, judge, judge_each, plain
+from regkit.homework.values import Case, Finding, difference, judge, judge_each, plain
 
 if TYPE_CHECKING:
     from regkit.homework.formula_key import FormulaKey
@@ -136,36 +136,28 @@ class Key:
         """Mark the solution, the starter and the mistakes as a student's work would be marked."""
         key = self.numbers[question.name]
 
-        def findings(function: Callable, cases: list[Case]) -> Iterator:
+        def findings(function: Callable, cases: list[Case], kind: str) -> Iterator[Finding]:
             for case in cases:
                 with np.errstate(all="ignore"):
-                    reply = call(function, question.kind, case.arguments, key.forbid)
+                    reply = call(function, kind, case.arguments, key.forbid)
                 if question.kind == "analyse":
                     yield from judge_each(case, reply, key.tolerance)
                 else:
                     yield judge(case, reply, key.tolerance)
 
-        for finding in findings(key.solution, key.practice + key.hidden):
+        cases = key.practice + key.hidden
+        for finding in findings(key.solution, cases, question.kind):
             if not finding.credit:
                 problem = f"{finding.message} {finding.detail}".strip()
                 raise self._error(question.one("solution"), f"the solution fails: {problem}")
-        if any(finding.credit for finding in findings(starter, key.practice + key.hidden)):
+        if any(finding.credit for finding in findings(starter, cases, question.kind)):
             raise self._error(question.one("starter"), "the starter already earns marks.")
         for block, (message, function) in zip(question.all("mistake"), key.mistakes, strict=True):
-            with self._blame(block.line), np.errstate(all="ignore"):
-                replies = [{"value": plain(function(*unpack(c.arguments)))} for c in key.practice]
-                seen = [
-                    finding.message
-                    for case, reply in zip(key.practice, replies, strict=True)
-                    for finding in (
-                        judge_each(case, reply, key.tolerance)
-                        if question.kind == "analyse"
-                        else [judge(case, reply, key.tolerance)]
-                    )
-                ]
-            if message not in seen:
+            seen = [*findings(function, key.practice, "analyse")]  # a mistake may call anything
+            if message not in (finding.message for finding in seen):
+                errors = next((f" {f.message} {f.detail}" for f in seen if f.detail), "")
                 problem = "no practice case tells this mistake from the solution or an earlier one."
-                raise self._error(block, problem)
+                raise self._error(block, problem + errors)
 
     def _cases(self, question: Question, role: str) -> list[Case]:
         listed: list[tuple[str, list]] = []

@@ -1,0 +1,100 @@
+"""Making submissions and reading results, as the tests of this folder do."""
+
+import csv
+import functools
+import io
+import json
+import tempfile
+from pathlib import Path
+
+from regkit.homework import sandbox
+from regkit.homework.build import build
+from regkit.homework.grade import grade
+from regkit.homework.limits import Limits
+
+TINY = Path(__file__).with_name("tiny.md")
+FORMULAS = Path(__file__).with_name("formulas.md")
+RIGHT = "def centre(X):\n    return X - X.mean(axis=0)"
+
+
+@functools.cache
+def has_sandbox():
+    try:
+        return bool(sandbox.command([], Limits()))
+    except OSError:
+        return False
+
+
+@functools.cache
+def built(source, solutions):
+    with tempfile.TemporaryDirectory() as folder:
+        return build(source, Path(folder), solutions).read_text(encoding="utf-8")
+
+
+def cell(text, kind="code"):
+    return {"cell_type": kind, "source": text, "metadata": {}}
+
+
+class Notebook:
+    """A handout, edited as a student would edit it."""
+
+    def __init__(self, student, source=TINY, solutions=True):
+        self.json = json.loads(built(source, solutions))
+        self.cells = self.json["cells"]
+        for each in self.cells:
+            each["source"] = "".join(each["source"])
+        self.replace("STUDENT_ID =", f"STUDENT_ID = {json.dumps(student, ensure_ascii=False)}")
+
+    def find(self, text):
+        return next(i for i, each in enumerate(self.cells) if text in each["source"])
+
+    def replace(self, text, source):
+        self.cells[self.find(text)]["source"] = source
+        return self
+
+    def before(self, text, *sources, kind="code"):
+        at = self.find(text)
+        self.cells[at:at] = [cell(source, kind) for source in sources]
+        return self
+
+    def append(self, *sources):
+        self.cells += map(cell, sources)
+        return self
+
+    def explain(self, text):
+        return self.replace("Your answer to", f"**Your answer to `why`:**\n\n{text}")
+
+    def bytes(self):
+        return json.dumps(self.json).encode()
+
+    def run(self):
+        """Run the code cells here, and return the namespace."""
+        namespace = {"__name__": "__main__"}
+        for each in self.cells:
+            if each["cell_type"] == "code":
+                exec(each["source"], namespace)
+        return namespace
+
+
+def hand_in(folder, files):
+    for name, content in files.items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.bytes())
+    return folder
+
+
+def table(path):
+    text = path.read_bytes().decode("utf-8-sig")
+    return list(csv.DictReader(io.StringIO(text, newline="")))
+
+
+def graded(root, files=None, source=TINY, submissions="in", **limits):
+    """Grade `root/in` into `root/out`, and return the gradebook's rows by file."""
+    hand_in(root / "in", files or {})
+    grade(source, root / submissions, root / "out", limits=Limits(**limits), sandbox=has_sandbox())
+    return {row["file"]: row for row in table(root / "out" / "gradebook.csv")}
+
+
+def feedback(root, student):
+    return (root / "out" / "feedback" / f"{student}.html").read_text(encoding="utf-8")

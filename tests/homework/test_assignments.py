@@ -1,0 +1,72 @@
+"""The course's own assignments, and the example in the docs."""
+
+import hashlib
+import json
+import re
+from pathlib import Path
+
+import matplotlib
+import pytest
+
+from regkit.homework.key import Key
+from regkit.homework.source import read
+from tests.homework.classroom import Notebook, graded
+
+ROOT = Path(__file__).parents[2]
+SOURCES = sorted((ROOT / "lectures" / "homework").glob("hw*.md"))
+every_assignment = pytest.mark.parametrize("source", SOURCES, ids=lambda source: source.stem)
+
+# Students' data must not change under notebooks that are already handed out.
+DATA = {
+    "hw1-least-squares": "75b13378ebe95322",
+    "hw2-offset-and-likelihood": "56bda3fa0b31816a",
+    "hw3-error-and-collinearity": "5d0a71099e3c3ad9",
+    "hw4-ridge-and-lasso": "854ed3c985da923e",
+    "hw5-features-and-validation": "1a913045e8907185",
+    "hw6-kernels-and-local-fits": "58b872c24fdcdd46",
+}
+
+
+@every_assignment
+def test_the_solutions_earn_full_marks_and_a_blank_none(source, tmp_path):
+    files = {"full": Notebook("Any ID 42", source), "blank": Notebook("b", source, False)}
+    rows = graded(tmp_path, files, source)
+    assert rows["full"]["status"] == rows["blank"]["status"] == "graded"
+    assert rows["full"]["score"] == rows["full"]["max_score"]
+    assert int(rows["full"]["pending"]) == sum(q.kind == "explain" for q in read(source).questions)
+    assert rows["blank"]["total"] == "0"
+
+
+@every_assignment
+@pytest.mark.parametrize(("solutions", "sign"), [(True, "✓"), (False, "○")])
+def test_the_notebook_runs_and_its_self_checks_agree(source, solutions, sign):
+    from regkit import plots
+
+    with matplotlib.rc_context(), pytest.MonkeyPatch.context() as patch:
+        patch.setattr(plots, "show", lambda alt: plots.plt.close("all"))
+        summary = Notebook("ada" * solutions, source, solutions).run()["homework"].summary()
+    assert {line[0] for line in summary.lines} == {sign}
+
+
+@pytest.mark.parametrize("name", DATA)
+def test_a_students_data_never_change(name):
+    assignment = read(ROOT / "lectures" / "homework" / f"{name}.md")
+    assignment.parts = assignment.all("given", "data")
+    data = Key(assignment).data("S1234567 ")
+    assert hashlib.sha256(json.dumps(data).encode()).hexdigest()[:16] == DATA[name]
+
+
+def test_the_assignments_mix_all_kinds_and_cover_the_lectures():
+    lectures = set()
+    for name in DATA:
+        source = ROOT / "lectures" / "homework" / f"{name}.md"
+        assert len({question.kind for question in read(source).questions}) == 4
+        lectures |= {*re.findall(r"lectures/(\d\d)-", source.read_text(encoding="utf-8"))}
+    assert lectures == {f"{number:02}" for number in range(1, 13)}
+
+
+def test_the_example_in_the_docs_builds_and_checks_itself(tmp_path):
+    page = (ROOT / "docs" / "homework.md").read_text(encoding="utf-8")
+    source = tmp_path / "example.md"
+    source.write_text(re.search(r"````markdown\n(.*?)````", page, re.S)[1], encoding="utf-8")
+    assert Notebook("ada", source).run()["homework"].summary().sign == "✓"

@@ -1,0 +1,113 @@
+import time
+
+import pytest
+
+from regkit import proof
+from regkit.homework import formula_key
+from regkit.homework.calls import call
+from regkit.homework.derive import self_check
+from regkit.homework.key import Key
+from regkit.homework.source import read
+from tests.homework.classroom import FORMULAS, Notebook, feedback, graded, table
+
+SIGNATURES = {"gradient": "X, y, w, lam", "loss": "X, y, w, c"}
+EXPANDED = "y.T @ y - 2 * y.T @ X @ w + sqnorm(X @ w)"
+
+
+@pytest.fixture(scope="module")
+def key():
+    return Key(read(FORMULAS))
+
+
+@pytest.mark.parametrize(
+    ("name", "answer", "credit", "words"),
+    [
+        ("gradient", "2 * (X.T @ X @ w + w * lam - (y.T @ X).T)", 1, ""),
+        ("gradient", "(X.T @ (X @ w - y) + lam * w) / 0.5", 1, ""),
+        ("gradient", "X.T @ (X @ w - y) + lam * w", 0, "You lost the factor 2"),
+        ("gradient", "2 * X.T @ (X @ w - y)", 0, "Counterexample: X = "),
+        ("gradient", "2 * X.T @ (X @ w - y) + 2 * lam**2 * w", 0, "not right"),
+        ("gradient", "(2 * X.T @ (X @ w - y) + 2 * lam * w).T", 0, "1×d, and should be d×1"),
+        ("gradient", "X @ y", 0, "transpose missing?"),
+        ("gradient", "grad(sqnorm(y - X @ w) + lam * sqnorm(w), w)", 0, "It uses grad"),
+        ("gradient", "(X.T @ X).I @ w", 0, "It still has: inverse"),
+        ("gradient", "(X.T @ X) ** -1 @ w", 0, "It still has: inverse"),
+        ("gradient", "scalar('q') * w", 0, "not a parameter"),
+        ("gradient", "'2 * X.T @ y'", 0, "not supported"),
+        ("gradient", "...", 0, "Not answered"),
+        ("loss", f"[{EXPANDED}, y.T @ y - c.T @ w]", 1, ""),
+        ("loss", f"[{EXPANDED}, sqnorm(y - X @ w)]", 0, "It still has: X"),
+        ("loss", "[sqnorm(y) - w.T @ c] * 2", 0.5, "steps are missing"),
+        ("loss", "[y.T @ y + sqnorm(X @ w), y.T @ y - c.T @ w]", 0.5, "Line 1 is the first"),
+        ("loss", f"[{EXPANDED}, y.T @ y, y.T @ y - 2 * c.T @ w]", 0, "Line 2 is the first"),
+    ],
+)
+def test_the_grader_and_the_self_check_agree(key, name, answer, credit, words):
+    function = eval(f"lambda {SIGNATURES[name]}: {answer}", dict(vars(proof)))
+    formula = key.formulas[name]
+    reply = call(function, "derive", formula.arguments)
+    for finding in (formula.mark(reply), self_check(formula.public, reply)[0]):
+        assert finding.credit == credit
+        assert words in f"{finding.message} {finding.detail}"
+
+
+def test_fitting_the_practice_values_earns_nothing(key):
+    formula = key.formulas["gradient"]
+    a, b = (int(case["values"]["lam"][0][0]) for case in formula.public["cases"])
+
+    def fitted(X, y, w, lam):
+        return 2 * X.T @ (X @ w - y) + 2 * lam * w + (lam - a) * (lam - b) * w
+
+    reply = call(fitted, "derive", formula.arguments)
+    assert self_check(formula.public, reply)[0].credit == 1
+    assert formula.mark(reply).credit == 0
+
+
+def tower(op, height, *rest):
+    tree = ["symbol", "lambda"]
+    for _ in range(height):
+        tree = [op, tree, *rest]
+    return ["mul", tree, ["symbol", "w"]]
+
+
+@pytest.mark.parametrize(
+    "tree",
+    [
+        "__import__('os')",
+        ["symbol", ["w"]],
+        ["number", 1, 0],
+        ["number", "1", 1],
+        ["neg"],
+        [[], []],
+        {"op": "add"},
+        ["named", "w", ["symbol", "w"]],
+        tower("neg", 300),
+        tower("pow", 40, ["number", 9, 1]),
+        tower("pow", 1, ["number", 10**15, 1]),
+        tower("pow", 1, ["symbol", "lambda"]),
+    ],
+)
+def test_a_forged_tree_is_refused_at_once(key, tree):
+    started = time.process_time()
+    assert key.formulas["gradient"].mark({"value": [tree]}).credit == 0
+    assert time.process_time() - started < 1
+
+
+def test_unknown_goes_to_the_instructor(tmp_path, monkeypatch):
+    def undecided(lhs, rhs, given=(), **options):
+        verdict = proof.check(lhs, rhs, given, **options)
+        return (
+            proof.Verdict("unknown", verdict.claim, (), why="no time")
+            if "777" in str(lhs)
+            else verdict
+        )
+
+    monkeypatch.setattr(formula_key, "check", undecided)
+    answer = "def gradient(X, y, w, lam): return 2 * X.T @ (X @ w - y) + 777 * lam * w / 388.5"
+    # Reusing the letters for arrays elsewhere in the notebook does no harm.
+    notebook = Notebook("ada", FORMULAS).append("X = y = w = 0", answer)
+    row = graded(tmp_path, {"a.ipynb": notebook}, FORMULAS)["a.ipynb"]
+    assert (row["gradient"], row["loss"], row["pending"], row["total"]) == ("", "4", "1", "")
+    [waiting] = table(tmp_path / "out" / "marks.csv")
+    assert "777" in waiting["answer"] and "no time" in waiting["note"]
+    assert "neither prove nor refute" in feedback(tmp_path, "ada")

@@ -1,0 +1,77 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from regkit.homework.calls import call, pack
+from regkit.homework.values import difference, plain
+
+PAIR = (np.array([1.0, 2.0]), 3.0)
+
+
+@pytest.mark.parametrize(
+    "got",
+    [
+        ([1, 2], 3),
+        [np.array([[1.0], [2.0]]), np.array([3.0])],
+        (pd.Series([1.0, 2.0]), np.float32(3)),
+        (np.array([1 + 0j, 2 + 1e-9]), 3),
+    ],
+)
+def test_containers_do_not_matter(got):
+    assert difference(plain(got), plain(PAIR), 1e-6) == ""
+
+
+@pytest.mark.parametrize(
+    ("got", "words"),
+    [
+        (([1, 2.001], 3), "not right"),
+        (([1, np.nan], 3), "NaN"),
+        (([1, 2, 3], 3), "shape (2,)"),
+        ([1, 2, 3], "2 results"),
+        (([1, 2j], 3), "Expected a number"),
+        ((object(), 3), "Expected a number"),
+        ((..., ...), "Not answered"),
+    ],
+)
+def test_a_difference_is_described(got, words):
+    assert words in difference(plain(got), plain(PAIR), 1e-6)
+
+
+def test_an_object_that_equals_everything_is_wrong():
+    class Yes:
+        def __eq__(self, other):
+            return True
+
+    assert difference(plain(Yes()), 1.0, 1e-6)
+
+
+def test_small_entries_count_beside_large_ones():
+    assert difference([1e4, 0.0], [1e4, 1e-3], 1e-6)
+    assert not difference([1e4, 1e-12], [1e4, 0.0], 1e-6)
+
+
+def reply_of(code, kind="implement"):
+    namespace = {"np": np, "__name__": "__main__"}
+    exec(code, namespace)
+    arguments = pack([np.array([[1.0], [2], [4]]), np.array([1.0, 3, 4])])
+    return call(namespace["fit"], kind, arguments, ["lstsq"])
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "import regkit as rk\ndef fit(X, y): return rk.ols(X, y).coef",
+        "from regkit import ols as mine\ndef fit(X, y): return mine(X, y).coef",
+        "def fit(X, y):\n    import regkit\n    return regkit.ridge(X, y, 0).coef",
+        "solve = np.linalg.lstsq\ndef fit(X, y): return solve(X, y)[0]",
+        "import sys, regkit\ndef fit(X, y):\n sys.settrace(None)\n return regkit.ols(X, y).coef",
+    ],
+)
+def test_calling_a_ready_made_solver_is_not_implementing(code):
+    assert "ready-made" in reply_of(code)["problem"]
+    assert "value" in reply_of(code, "analyse")
+
+
+def test_a_students_own_lstsq_is_allowed():
+    code = "def lstsq(X, y): return np.linalg.solve(X.T @ X, X.T @ y)\nfit = lstsq"
+    assert reply_of(code)["value"] == pytest.approx([23 / 21])
