@@ -67,7 +67,7 @@ def test_a_long_derivation_is_shared_over_slides_and_loses_no_step():
     about = {"head": "**Long**", "steps": steps, "standing": "Proved."}
     _, first, second = deck(Block("derivation", "", derivation=about))
     shown = ["".join(slide.body) for slide in (first, second)]
-    assert [[step for step in steps if step in text] for text in shown] == [steps[:5], steps[5:]]
+    assert [[step for step in steps if step in text] for text in shown] == [steps[:5], steps[4:]]
     assert ["Proved." in text for text in shown] == [False, True]
 
 

@@ -46,6 +46,10 @@ def fenced(text: str, language: str) -> str:
     return f"{fence}{language}\n{text.rstrip()}\n{fence}"
 
 
+def aligned(rows: list[str]) -> str:
+    return "$$\n\\begin{aligned}\n" + " \\\\[0.45em]\n".join(rows) + "\n\\end{aligned}\n$$"
+
+
 def image(mime: str, data: str, alt: str, width: int | None = None) -> str:
     size = f' width="{width}"' if width else ""
     alt = html.escape(" ".join(alt.split()))
@@ -105,6 +109,7 @@ def load(path: Path, locate: Locate) -> Lecture:
     notebook = read(path)
     blocks: list[Block] = []
     into = blocks
+    shown_a_derivation = False
     for cell in (piece for whole in notebook.cells for piece in split_at_headings(whole)):
         head, tags = heading(cell), cell.metadata.get("tags", [])
         if cell.metadata.get("jupyter", {}).get("source_hidden"):
@@ -119,8 +124,13 @@ def load(path: Path, locate: Locate) -> Lecture:
             text = relink(cell.source, path, locate, cell.get("attachments"))
             into.append(Block("prose", text, tags))
         elif cell.cell_type == "code" and cell.source.strip():
-            into.append(Block("code", fenced(cell.source, "python"), tags))
-            into.extend(output_block(output, tags) for output in cell.outputs)
+            outputs = [output_block(output, tags) for output in cell.outputs]
+            # A derivation's code says again what its display says. One example a lecture is enough.
+            if {output.kind for output in outputs} == {"derivation"}:
+                if shown_a_derivation and "show-input" not in tags:
+                    tags = [*tags, "hide-input"]
+                shown_a_derivation = True
+            into += [Block("code", fenced(cell.source, "python"), tags), *outputs]
     return Lecture(path, title(notebook, path), blocks)
 
 

@@ -24,7 +24,7 @@ def renderer(inline: str, display: str, escape: Callable[[str], str] = html.esca
     def math(tex: str, options: dict[str, bool]) -> str:
         return (display if options["display_mode"] else inline).replace("%", escape(tex))
 
-    markdown = MarkdownIt("commonmark").enable("table")
+    markdown = MarkdownIt("commonmark", {"typographer": True}).enable(["table", "smartquotes"])
     return markdown.use(dollarmath_plugin, double_inline=True, renderer=math)
 
 

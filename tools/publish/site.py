@@ -4,12 +4,13 @@ import html
 import os
 import shutil
 from pathlib import Path
+from typing import Any
 
 from sphinx.cmd.build import build_main
 
 from tools.layout import BUILD, DOCS, HOMEWORK, ROOT, lecture_notebooks, repository
 from tools.publish import pdf, slides
-from tools.publish.blocks import Block, Locate, fenced, load, relink, wrap
+from tools.publish.blocks import Block, Locate, aligned, fenced, load, relink, wrap
 from tools.publish.common import ASSETS, MATHJAX, emptied, in_repository, is_lecture, run
 
 SOLVERS = ROOT / "regkit/solvers"
@@ -38,12 +39,29 @@ def locator(page: str, names: dict[Path, str]) -> Locate:
     return locate
 
 
+def reason_below(step: str) -> str:
+    """A step of a derivation with its reason under it, not beside it."""
+    rows = [row.partition("&&") for row in step.split(" \\\\\n")]
+    formulas = [formula for formula, _, _ in rows if formula.strip("& ")]
+    reasons = [rf"&\quad \class{{reason}}{{\small {words}}}" for _, _, words in rows if words]
+    return " \\\\\n".join(formulas + reasons)
+
+
+def derivation(parts: dict[str, Any]) -> str:
+    """Two layouts, of which site.css shows the one that suits the screen."""
+    wide = wrap('<div class="wide">', aligned(parts["steps"]))
+    narrow = wrap('<div class="narrow">', aligned(list(map(reason_below, parts["steps"]))))
+    return "\n\n".join([parts["head"], wide, narrow, parts["standing"]])
+
+
 def markdown(block: Block) -> str:
     if block.kind == "prose":
         return block.markdown
     if block.kind == "solution":
         summary = f'<details class="solution"><summary>{html.escape(block.markdown)}</summary>'
         return wrap(summary, "\n\n".join(map(markdown, block.children)))
+    if block.kind == "derivation":
+        return wrap('<div class="cell-derivation">', derivation(block.derivation))
     if block.kind == "code" and "hide-input" in block.tags:
         return wrap('<details class="folded-code"><summary>Show the code</summary>', block.markdown)
     return wrap(f'<div class="cell-{block.kind}">', block.markdown)

@@ -16,7 +16,7 @@ from pygments.lexers import PythonLexer
 from tools.conventions import MARKDOWN
 from tools.layout import BUILD, lecture_notebooks
 from tools.publish import common
-from tools.publish.blocks import Block, Lecture, load, wrap
+from tools.publish.blocks import Block, Lecture, aligned, load, wrap
 
 HTML = common.renderer(r"\(%\)", r"\[%\]")
 HTML.options["highlight"] = lambda code, language, _: (
@@ -31,7 +31,7 @@ FILES = [
     common.ASSETS / "slides.js",
 ]
 # How much one slide holds before its type would be too small for the back of a room.
-ROWS = 7
+ROWS = 8
 EQUATIONS = 2
 LIST_WORDS = 110
 
@@ -74,14 +74,17 @@ def shared_out(items: list[str], sizes: list[int], most: int) -> list[list[str]]
     return [group for group in groups if group]
 
 
-def derivation_slides(block: Block) -> Iterator[list[str]]:
+def derivation_slides(block: Block, context: list[str]) -> Iterator[list[str]]:
     steps = block.derivation["steps"]
     groups = shared_out(steps, [1 + step.count(r"\\") for step in steps], ROWS)
     for number, group in enumerate(groups, 1):
+        head = block.derivation["head"]
+        if number == 1:
+            body = [*(wrap('<div class="context">', line) for line in context[-1:]), head]
+        else:  # go on from the line that the last slide ended with
+            body, group = [f"{head} *(continued)*"], [groups[number - 2][-1], *group]
         # slides.js finds these marks in the typeset rows, and reveals the rows a step at a time.
-        rows = " \\\\[0.45em]\n".join(rf"\class{{step}}{{}}{step}" for step in group)
-        head = block.derivation["head"] + (" *(continued)*" if number > 1 else "")
-        body = [head, f"$$\n\\begin{{aligned}}\n{rows}\n\\end{{aligned}}\n$$"]
+        body.append(aligned([rf"\class{{step}}{{}}{step}" for step in group]))
         if number == len(groups):
             body.append(wrap('<div class="standing">', block.derivation["standing"]))
         yield body
@@ -119,6 +122,11 @@ class Deck:
     def lead_in(self) -> list[str]:
         return sentences(self.waiting[-1])[-1:] if self.waiting else []
 
+    def definitions(self) -> list[str]:
+        """The sentences just read that hold an equation: a derivation may use their symbols."""
+        said = sentences(self.waiting[-1]) if self.waiting else []
+        return [line for line in said if any("=" in tex for tex in line.split("$")[1::2])]
+
     def quote(self, text: str) -> None:
         last = self.slides[-1]
         if len(self.slides) > self.section_start and not last.key:
@@ -143,16 +151,16 @@ class Deck:
                 self.waiting.append(text)
             case "blockquote":
                 self.quote(text)
-            case "figure" | "table" | "result":
+            case "figure":
                 self.add(kind, [text])
-            case "math":
+            case "math" | "table" | "result":
                 self.add(kind, [*self.lead_in(), text])
             case "list":
                 lead = [line for line in self.lead_in() if line.endswith(":")]
                 for body in list_slides(text):
                     self.add(kind, lead + body)
             case "derivation":
-                for body in derivation_slides(block):
+                for body in derivation_slides(block, self.definitions()):
                     self.add(kind, body)
             case "code" if "slide" in block.tags:
                 self.add(kind, [text])

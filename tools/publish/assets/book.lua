@@ -20,16 +20,29 @@ function Link(link)
   if not path then
     link.content:insert(1, pandoc.RawInline("typst", "#none;")) -- or "3. Title" would start a list
     return link
-  elseif path:find(pandoc.utils.stringify(link), 1, true) then
+  elseif path:match("[^/]*$") == pandoc.utils.stringify(link):match("[^/]*$") then
     return pandoc.Code(path)
   end
   return link.content .. { pandoc.Str(" ("), pandoc.Code(path), pandoc.Str(")") }
 end
 
--- Typst spaces words in mathematics by itself, but puts no space between aligned columns.
+-- Pandoc keeps cases together only if they have a second column.
+local function two_columns(rows)
+  if not rows:find("&") then
+    rows = rows:gsub("\\\\", "& \\\\") .. " &"
+  end
+  return "\\begin{cases}" .. rows .. "\\end{cases}"
+end
+
+-- LaTeX that would not look the same in Typst, rewritten as LaTeX that does.
 function Math(math)
-  math.text = math.text:gsub("\\text{ *([^{}]-) *}", "\\text{%1}"):gsub("&&", "&& \\qquad ")
-  math.text = math.text:gsub("arrow\\; *&", "arrow \\enspace &")
+  math.text = math.text
+    :gsub("\\text{ *([^{}]-) *}", "\\text{%1}") -- Typst puts its own spaces around words
+    :gsub("&&", "&& \\qquad ") -- and none between aligned columns
+    :gsub("\\;", "\\ ") -- pandoc rounds this space to zero
+    :gsub("\\Longleftrightarrow", "⟺")
+    :gsub("\\Longrightarrow", "⟹")
+    :gsub("\\begin{cases}(.-)\\end{cases}", two_columns)
   return math
 end
 

@@ -16,8 +16,9 @@
   width: 100%, fill: wash, stroke: (left: 2pt + colour), inset: (x: 9pt, y: 8pt), ..style, body,
 )
 
-#let cell-code(body) = block(
-  width: 100%, fill: rgb("#f5f7f9"), inset: 7pt, radius: 3pt, breakable: true, body,
+#let cell-code(body) = context block(
+  width: 100%, fill: rgb("#f5f7f9"), inset: 7pt, radius: 3pt,
+  breakable: measure(body).height > 6cm, body,
 )
 #let cell-printed(body) = barred(rgb("#c3c9d0"), none, body, inset: (x: 7pt, y: 3pt))
 #let cell-figure(body) = block(width: 100%, breakable: false, align(center, body))
@@ -61,6 +62,9 @@
   show heading.where(level: 3): set block(above: 1.5em, below: 0.8em)
   show raw.where(block: true): set text(size: 7.9pt)
   show raw.where(block: true): set par(justify: false)
+  show quote: set block(above: 1.2em, below: 1.2em)
+  set math.mat(column-gap: 0.9em, row-gap: 0.35em)
+  set math.cases(gap: 0.35em)
   show quote: it => barred(accent, rgb("#eef5fa"), it.body, breakable: false)
   show math.equation.where(block: true): it => block(width: 100%, align(center, fitted(it)))
 

@@ -3,7 +3,7 @@
 function fit(body) {
   const room = body.parentElement;
   const overflows = () => body.offsetHeight > room.clientHeight || body.scrollWidth > room.clientWidth;
-  for (let size = 32; size >= 8; size -= 1) {
+  for (let size = 30; size >= 8; size -= 1) {
     body.style.fontSize = `${size}px`;
     if (!overflows()) break;
   }
