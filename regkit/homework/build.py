@@ -44,7 +44,7 @@ def _notebook_cells(cells: list[handout.Cell]) -> list[NotebookNode]:
         stem = f"{cell.role}-{cell.question.encode('ascii', 'ignore').decode()[:40]}".rstrip("-")
         seen[stem] += 1
         new = v4.new_code_cell if cell.is_code else v4.new_markdown_cell
-        metadata = FOLDED if cell.role == "store" else {}
+        metadata = FOLDED if cell.role in ("store", "plot") else {}
         made.append(new(cell.text, id=f"{stem}-{seen[stem]}", metadata=metadata))
     return made
 

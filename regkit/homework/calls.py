@@ -1,6 +1,7 @@
 """Calling a student's function, the same way in the self-check and in the grader's runner."""
 
 import sys
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from types import FrameType, SimpleNamespace
@@ -88,14 +89,16 @@ def _watching(forbidden: Sequence[str]) -> Iterator[list[str]]:
         if (in_package or in_library) and not borrowed and not _importing(frame):
             borrowed.append(f"{name} from {module.partition('.')[0]}")
 
-    previous = sys.gettrace()
+    previous, in_threads = sys.gettrace(), threading.gettrace()
     sys.settrace(on_call)
+    threading.settrace(on_call)
     try:
         yield borrowed
     finally:
         if sys.gettrace() is not on_call:
             borrowed.append("sys.settrace, which hides what else it calls")
         sys.settrace(previous)
+        threading.settrace(in_threads)
 
 
 def _importing(frame: FrameType | None) -> bool:

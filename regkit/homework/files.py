@@ -10,9 +10,12 @@ from pathlib import Path
 
 def write_whole(path: Path, text: str) -> None:
     """Replace a file in one step: it holds either all the old text or all the new."""
+    path, content = path.resolve(), text.encode(errors="replace")
+    if path.exists() and path.read_bytes() == content:
+        return  # a spreadsheet may hold it open and locked
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
-        partial.write_text(text, encoding="utf-8", errors="replace", newline="")
+        partial.write_bytes(content)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

@@ -1,8 +1,6 @@
 """`regkit homework grade`: a class's notebooks become a gradebook, feedback and a report."""
 
-import itertools
 from collections import Counter
-from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,14 +10,14 @@ from tqdm import tqdm
 
 from regkit.homework import handout, marks, reports
 from regkit.homework import sandbox as bubblewrap
-from regkit.homework.execution import Outcome, execute, statements_of
+from regkit.homework.execution import Calls, Outcome, execute, statements_of
 from regkit.homework.key import Key
 from regkit.homework.limits import MB, Limits
 from regkit.homework.marking import Result, calls_for, mark
 from regkit.homework.session import Launcher, Session
-from regkit.homework.source import SourceError, read
+from regkit.homework.source import read
 from regkit.homework.submissions import File, Unusable, handed_in, notebook_bytes
-from regkit.homework.work import Reader
+from regkit.homework.work import Reader, Work
 
 
 @dataclass(frozen=True)
@@ -71,9 +69,8 @@ def grade(
         confine = bubblewrap.command([source, submissions, out], limits) if sandbox else []
         key = Key(assignment)
         out.mkdir(parents=True, exist_ok=True)
-        marked = _mark_all(key, files, Launcher(confine, limits), jobs or _default_jobs(limits))
-        progress = tqdm(marked, total=len(files), unit="file", desc="Grading", disable=None)
-        results = sorted(progress, key=lambda result: (result.file, result.student))
+        grader = _Grader(key, Launcher(confine, limits))
+        results = grader.mark_all(files, jobs or _default_jobs(limits))
     _flag_duplicates(results)
     sheet = marks.read(out / "marks.csv", points)  # the instructor may have been marking meanwhile
     unused = marks.apply(sheet, results)
@@ -88,48 +85,63 @@ def _default_jobs(limits: Limits) -> int:
     return max(1, min(cores or 1, psutil.virtual_memory().total // (limits.megabytes * MB)))
 
 
-def _mark_all(key: Key, files: list[File], launcher: Launcher, jobs: int) -> Iterator[Result]:
-    """Threads only wait for the runners. Reading and marking happen here, a few files ahead."""
-    cells = handout.cells(key)
-    reader = Reader(key.assignment, cells)
-    names = [question.name for question in key.assignment.questions]
-    provided = [cell.text for cell in cells if cell.role in ("store", "given")]
-    # A spare copy of a blank starter must not replace the answer.
-    blanks = {
-        statement
-        for cell in cells
-        if cell.role == "starter"
-        for statement in statements_of(cell.text)
-        if statement.startswith(f"def {cell.question}(")
-    }
-    running: dict[Future[Outcome], tuple] = {}
-    waiting = iter(files)
-    with ThreadPoolExecutor(jobs) as pool:
-        try:
-            while (batch := list(itertools.islice(waiting, 2 * jobs - len(running)))) or running:
-                for file in batch:
+class _Grader:
+    """Reads, runs and marks each file. Only running happens in threads, which mostly wait."""
+
+    def __init__(self, key: Key, launcher: Launcher) -> None:
+        self._key, self._launcher = key, launcher
+        cells = handout.cells(key)
+        self._reader = Reader(key.assignment, cells)
+        self._provided = [cell.text for cell in cells if cell.role in ("store", "given")]
+        # A spare copy of a blank starter must not replace the answer.
+        self._blanks = {
+            statement
+            for cell in cells
+            if cell.role == "starter"
+            for statement in statements_of(cell.text)
+            if statement.startswith(f"def {cell.question}(")
+        }
+
+    def mark_all(self, files: list[File], jobs: int) -> list[Result]:
+        results: list[Result] = []
+        running: dict[Future[Outcome], tuple[str, Work, list[Calls]]] = {}
+
+        def finish_some() -> None:
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                results.append(self._mark(*running.pop(future), future.result()))
+                progress.update()
+
+        with ThreadPoolExecutor(jobs) as pool, tqdm(total=len(files), unit="file") as progress:
+            try:
+                for file in files:
                     try:
-                        work = reader.read(notebook_bytes(file))
+                        work = self._reader.read(notebook_bytes(file))
                     except Unusable as reason:
-                        yield Result(file.name, reason.student, str(reason))
+                        results.append(Result(file.name, reason.student, str(reason)))
+                        progress.update()
                         continue
-                    calls = calls_for(key, work.student)
-                    setup = [f"STUDENT_ID = {work.student!r}", *provided]
-                    session = Session(launcher, names, setup)
-                    future = pool.submit(
-                        execute, session, work.code, blanks, calls, launcher.limits
-                    )
-                    running[future] = (file.name, work, calls)
-                if batch and len(running) < 2 * jobs:
-                    continue
-                for future in wait(running, return_when=FIRST_COMPLETED).done:
-                    name, work, calls = running.pop(future)
-                    try:
-                        yield mark(key, name, work, calls, future.result())
-                    except SourceError as error:  # the solution fails on this student's data
-                        yield Result(name, work.student, f"not marked: {error}")
-        finally:
-            launcher.cancelled.set()
+                    calls = calls_for(self._key, work.student)
+                    running[pool.submit(self._execute, work, calls)] = (file.name, work, calls)
+                    # Reading only a few files ahead keeps the memory flat.
+                    if len(running) >= 2 * jobs:
+                        finish_some()
+                while running:
+                    finish_some()
+            finally:
+                self._launcher.cancelled.set()
+        return sorted(results, key=lambda result: (result.file, result.student))
+
+    def _execute(self, work: Work, calls: list[Calls]) -> Outcome:
+        setup = [f"STUDENT_ID = {work.student!r}", *self._provided]
+        session = Session(self._launcher, [question.name for question in calls], setup)
+        return execute(session, work.code, self._blanks, calls, self._launcher.limits)
+
+    def _mark(self, file: str, work: Work, calls: list[Calls], outcome: Outcome) -> Result:
+        try:
+            return mark(self._key, file, work, calls, outcome)
+        # The solution can fail on one student's data, and a forged reply can be anything.
+        except Exception as error:
+            return Result(file, work.student, f"not marked: {error}"[:300])
 
 
 def _flag_duplicates(results: list[Result]) -> None:

@@ -96,7 +96,8 @@ def _block(key: Key, block: Block, question: Question | None) -> Iterator[Cell]:
         used = {node.id for node in ast.walk(ast.parse(block.text)) if isinstance(node, ast.Name)}
         needs = [f'"{answer}"' for answer in [*key.numbers, *key.formulas] if answer in used]
         guarded = f"if homework.solved({', '.join(needs)}):\n{textwrap.indent(block.text, '    ')}"
-        yield Cell("plot", guarded if needs else block.text, name)
+        code = guarded if needs else block.text
+        yield Cell("plot", f"# @title Run this cell to draw the figure.\n{code}", name)
 
 
 def _rules(key: Key, question: Question) -> str:

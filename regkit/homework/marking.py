@@ -104,6 +104,8 @@ def mark(key: Key, file: str, work: Work, calls: list[Calls], outcome: Outcome) 
         for statement, problem in outcome.problems.items()
     ]
     status = outcome.stops[0] if outcome.stops else "graded"
+    if work.other_ids:
+        status += f", several IDs (also {work.other_ids[0]})"
     return Result(file, work.student, status, answers, problems)
 
 

@@ -9,6 +9,7 @@ import ast
 import builtins
 import contextlib
 import functools
+import gc
 import json
 import os
 import sys
@@ -50,7 +51,7 @@ class Runner:
             import resource
 
             for limit, value in [
-                (resource.RLIMIT_AS, memory),
+                (resource.RLIMIT_DATA, memory),
                 (resource.RLIMIT_CPU, seconds),
                 (resource.RLIMIT_FSIZE, memory // 8),
                 (resource.RLIMIT_NOFILE, 256),
@@ -62,6 +63,8 @@ class Runner:
         for code in setup:
             if reply := self.run(code):
                 return reply
+        gc.freeze()
+        gc.enable()
         return {}
 
     def split(self, cell: str) -> dict:

@@ -5,13 +5,12 @@ JSON and the names in this module are in notebooks already handed out, so they m
 """
 
 import html
+import importlib
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from types import SimpleNamespace
 from typing import Any
-
-import numpy as np
 
 from regkit.homework.calls import call, pack, symbol_arguments, unpack
 from regkit.homework.data import PRACTICE_ID, Draws, normal_id, student_data
@@ -57,6 +56,8 @@ class Homework:
             raise ValueError(f"{name} was built by a newer regkit. Update regkit, then restart.")
         self._namespace = namespace
         self._questions: dict[str, dict] = contents["questions"]
+        if any(question["kind"] == "derive" for question in self._questions.values()):
+            importlib.import_module("regkit.homework.derive")  # now, so that no check has to wait
         self._make_data: Callable[[Draws], Mapping] | None = None
 
     def data(self, student_id: object, make_data: Callable[[Draws], Mapping]) -> SimpleNamespace:
@@ -75,13 +76,19 @@ class Homework:
         question, function = self._questions[name], self._namespace.get(name)
         if not callable(function):
             return Report("○", f"There is no function called {name}. Run the cell that defines it.")
-        checks = {"derive": _derive, "implement": _implement, "analyse": self._analyse}
-        return checks[question["kind"]](question, function)
+        if question["kind"] == "implement":
+            return _implement(name, question, function)
+        return (_derive if question["kind"] == "derive" else self._analyse)(question, function)
+
+    def practice(self, name: str, label: str) -> list:
+        """The arguments of one practice case of an Implement question."""
+        cases = {case["label"]: case["arguments"] for case in self._questions[name]["cases"]}
+        return unpack(cases[label])
 
     def solved(self, *names: str) -> bool:
         """Whether these answers pass their self-checks; a figure that needs them asks first."""
         reports = [self.check(name) for name in names]
-        if all(report and report.sign == "✓" for report in reports):
+        if all(report is None or report.sign == "✓" for report in reports):
             return True
         print(f"This figure appears once the self-check passes for {' and '.join(names)}.")
         return False
@@ -133,7 +140,7 @@ def _derive(question: dict, function: Callable) -> Report:
     return Report(sign, finding.message, [finding.detail] if finding.detail else [], latex)
 
 
-def _implement(question: dict, function: Callable) -> Report:
+def _implement(name: str, question: dict, function: Callable) -> Report:
     cases = [Case(**case) for case in question["cases"]]
     replies = [call(function, "implement", case.arguments, question["forbid"]) for case in cases]
     tolerance = question["tolerance"]
@@ -141,8 +148,8 @@ def _implement(question: dict, function: Callable) -> Report:
     report = _report(findings, "practice cases pass")
     for case, reply, finding in zip(cases, replies, findings, strict=True):
         if report.sign == "✗" and not finding.credit and "value" in reply:
-            arguments = ", ".join(_show(unpack(argument)) for argument in case.arguments)
-            report.lines.append(f"To try “{case.label}” yourself, the arguments are {arguments}")
+            arguments = f"*homework.practice({name!r}, {case.label!r})"
+            report.lines.append(f"Try it yourself: {name}({arguments})")
             report.lines.append(f"Yours: {_show(reply['value'])}")
             report.lines.append(f"Right: {_show(case.expected)}")
             break
@@ -162,10 +169,10 @@ def _report(findings: list[Finding], counted: str) -> Report:
 
 
 def _show(value: Any) -> str:
-    """Six digits, on one line, in a form that can be pasted into np.array."""
+    """Six digits, on one line."""
     if isinstance(value, dict):
         return "{" + ", ".join(f"{name}: {_show(part)}" for name, part in value.items()) + "}"
-    if isinstance(value, list | np.ndarray):
+    if isinstance(value, list):
         more = [f"… ({len(value)} in all)"] if len(value) > 20 else []
         return "[" + ", ".join([*map(_show, value[:20]), *more]) + "]"
     return f"{value:.6g}" if isinstance(value, float) else str(value)

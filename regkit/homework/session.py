@@ -19,8 +19,10 @@ from regkit.homework.limits import MB, Limits
 START_SECONDS = 60
 
 # Loads regkit from where the grader found it, without putting that folder on the path.
+# The runner turns garbage collection back on: during imports it costs a quarter of the time.
 BOOT = """
-import importlib.util, sys
+import gc, importlib.util, sys
+gc.disable()
 sys.path += [folder for folder in sys.argv[2:] if folder not in sys.path]
 spec = importlib.util.spec_from_file_location("regkit", sys.argv[1])
 sys.modules["regkit"] = importlib.util.module_from_spec(spec)

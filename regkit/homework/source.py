@@ -36,7 +36,7 @@ RESERVED = (*GRADEBOOK_COLUMNS, "data", "homework", "make_data", "solution", "rn
 KIND = r"(derive|implement|analy[sz]e|explain)"
 POINTS = r"\(\s*(\d+(?:[.,]\d+)?)\s*(?:points?|pts?)\s*\)"
 HEADING = re.compile(rf"{KIND}\s+`\s*([^`]*?)\s*`\s*:?\s*(.*?)\s*{POINTS}", re.IGNORECASE)
-LOOKS_LIKE_QUESTION = re.compile(rf"^{KIND}\b|{POINTS}", re.IGNORECASE)
+LOOKS_LIKE_QUESTION = re.compile(rf"^{KIND}\b|^\w+\s+`.*{POINTS}", re.IGNORECASE)
 
 
 class SourceError(ValueError):
@@ -109,7 +109,8 @@ def read(path: Path) -> Assignment:
         level, words, line = piece
         if level == 1 and not assignment.title:
             assignment.title = words
-        elif HEADING.fullmatch(words) or (level <= 2 and LOOKS_LIKE_QUESTION.search(words)):
+            continue
+        if HEADING.fullmatch(words) or (level <= 2 and LOOKS_LIKE_QUESTION.search(words)):
             question = _question(assignment, level, words, line)
             assignment.parts.append(question)
             continue
@@ -123,12 +124,14 @@ def read(path: Path) -> Assignment:
 
 def _pieces(path: Path, text: str) -> Iterator[Block | tuple[int, str, int]]:
     """The source as blocks and (level, words, line) headings."""
+    # An editor's front matter is dropped, and its lines stay so that the rest keep their numbers.
+    text = re.sub(r"(?s)\A---\s*\n.*?\n---", lambda match: "\n" * match[0].count("\n"), text)
     lines = [line.rstrip() for line in text.split("\n")]
     tokens = MarkdownIt("commonmark").disable("lheading").parse(text)
     done = 0
 
     def prose_until(end: int) -> Iterator[Block]:
-        if prose := "\n".join(lines[done:end]).strip("\n"):
+        if prose := re.sub(r"(?s) *<!--.*?-->", "", "\n".join(lines[done:end])).strip("\n"):
             yield Block("text", prose, done + 1)
 
     for index, token in enumerate(tokens):

@@ -70,9 +70,9 @@ def notebook_bytes(file: File) -> bytes:
         return content
     try:
         archive = zipfile.ZipFile(io.BytesIO(content))
-    except (zipfile.BadZipFile, ValueError, NotImplementedError):
+        notebooks = [m for m in _members(archive) if m.filename.casefold().endswith(".ipynb")]
+    except Exception:  # zipfile has no one type for a malformed archive
         raise Unusable("unreadable: a damaged zip") from None
-    notebooks = [m for m in _members(archive) if m.filename.casefold().endswith(".ipynb")]
     if len(notebooks) != 1:
         raise Unusable(f"unreadable: a zip with {len(notebooks)} notebooks in it, not one")
     return _read_member(archive, notebooks[0])

@@ -4,21 +4,24 @@ Only the text of the cells is relied on, because editors drop or rewrite the met
 """
 
 import ast
+import contextlib
 import difflib
 import json
 import re
+import symtable
 from dataclasses import dataclass
 
 from regkit.homework import handout
-from regkit.homework.data import normal_id
+from regkit.homework.data import PRACTICE_ID, normal_id
 from regkit.homework.source import Assignment
 from regkit.homework.submissions import Unusable
 
 MAX_CODE = 1_000_000
 MAX_ANSWER = 50_000
 
-ID_LINE = re.compile(r"^[ \t]*STUDENT_ID[ \t]*(?::[ \t]*\w+[ \t]*)?=(.{0,200})", re.I | re.M)
-ID_VALUE = re.compile(r"""\s*(?:str)?\(?\s*(?:[fru]?["'“‘„]+(.*?)["'”’“]|(\d[\w.-]*))""")
+ID_LINE = re.compile(r"^[ \t]*STUDENT_ID[ \t]*(?::[ \t]*\w+[ \t]*)?=(.{0,200})", re.M)
+# What Python would refuse or change: a word processor's quotes, or none around 00123.
+MISTYPED_ID = re.compile(r"""["'“‘„](.*?)["'”’“]|([\w.@-]*\d[\w.@-]*)\s*(?:#|$)""")
 STAMP = re.compile(r"""\bhomework = Homework\(\s*["']([^"'\n]{1,100})["']""")
 LABEL = re.compile(r"^[#*_ \t]{0,9}Your answer to[ `]{1,3}(\w+)`?[:*_ \t]*", re.I | re.M)
 
@@ -28,6 +31,7 @@ class Work:
     student: str
     code: list[tuple[int, str]]  # each cell with its position in the notebook
     written: dict[str, str | None]  # Explain answers; None where the question cannot be found
+    other_ids: list[str]
 
 
 class Reader:
@@ -36,6 +40,8 @@ class Reader:
     def __init__(self, assignment: Assignment, cells: list[handout.Cell]) -> None:
         self._assignment = assignment
         self._explain = [q.name for q in assignment.questions if q.kind == "explain"]
+        names = "|".join(question.name for question in assignment.questions)
+        self._answer_code = re.compile(rf"\bdef ({names})\b")
         self._code = {_squeezed(cell.text) for cell in cells if cell.is_code}
         self._plots = {_squeezed(c.text): _assigned(c.text) for c in cells if c.role == "plot"}
         prose = [cell for cell in cells if cell.role in ("text", "prompt")]
@@ -49,34 +55,36 @@ class Reader:
         all_code = "\n".join(text for _, text in code)
         if len(all_code) > MAX_CODE:
             raise Unusable(f"unreadable: more than {MAX_CODE:,} characters of code")
-        student = _student(all_code)
+        student, *others = _ids(all_code) or [""]
         self._check_assignment(cells, all_code, student)
         if not student:
             raise Unusable("no student ID")
-        return Work(student, self._without_figures(code), self._written(cells))
+        return Work(student, self._without_figures(code), self._written(cells), others)
 
     def _check_assignment(self, cells: list[tuple[str, str]], code: str, student: str) -> None:
         ours = self._assignment
-        title = _heading(f"# {ours.title}")
         stamp = STAMP.search(code)
-        # The title decides if the instructor renamed the source after handing it out.
-        if (stamp and stamp[1] == ours.name) or any(_heading(text) == title for _, text in cells):
-            return
-        if stamp:
-            raise Unusable(f"another assignment ({stamp[1]})", student)
-        if not any(re.search(rf"\bdef {q.name}\b", code) for q in ours.questions):
-            raise Unusable("another assignment (it has none of these questions)", student)
+        signs = [
+            stamp is not None and stamp[1] == ours.name,
+            _heading(f"# {ours.title}") in (_heading(text) for _, text in cells),
+            self._answer_code.search(code) is not None,
+        ]
+        # One sign may fail: the instructor renamed the source, or the student deleted a cell.
+        if sum(signs) < (2 if stamp else 1):
+            which = stamp[1] if stamp else "it has none of these questions"
+            raise Unusable(f"another assignment ({which})", student)
 
     def _without_figures(self, code: list[tuple[int, str]]) -> list[tuple[int, str]]:
         """Drop the handout's figures, which are slow, unless the student uses a name they set."""
         own = (text for _, text in code if _squeezed(text) not in self._code)
-        words = {word for text in own for word in re.findall(r"\w+", text)}
+        words = {word for text in own for word in re.findall(r"(?<![.\w])\w+", text)}
         unused = {plot for plot, names in self._plots.items() if names.isdisjoint(words)}
         return [(position, text) for position, text in code if _squeezed(text) not in unused]
 
     def _written(self, cells: list[tuple[str, str]]) -> dict[str, str | None]:
         """Whatever the student added after a question's heading or label, up to the next one."""
         found: dict[str, list[str]] = {}
+        in_code: dict[str, list[str]] = {}  # counts only where there is no prose
         current = ""
         for kind, text in cells:
             text = text[:MAX_ANSWER]
@@ -84,8 +92,10 @@ class Reader:
             if label and label[1] in self._explain:
                 current, text = label[1], LABEL.sub("", text)
             elif kind == "code":
-                if not re.fullmatch(r"(?:\s*#.*)*+\s*", text):  # comments are an answer too
-                    continue
+                known = self._answer_code.search(text) or ID_LINE.search(text)
+                if current in found and not known and _squeezed(text) not in self._code:
+                    in_code.setdefault(current, []).append(text.strip())
+                continue
             elif _heading(text) in self._headings:
                 current = self._headings[_heading(text)]
                 text = self._added(text) if current in self._explain else ""
@@ -96,7 +106,10 @@ class Reader:
                 text = text.replace(handout.PLACEHOLDER.strip("*"), "").strip()
                 if text.strip("*_ \n") and text not in pieces:
                     pieces.append(text.removeprefix("**\n").strip())
-        answers = {name: "\n\n".join(pieces)[:MAX_ANSWER] for name, pieces in found.items()}
+        answers = {
+            name: "\n\n".join(pieces or in_code.get(name, [])).strip()[:MAX_ANSWER]
+            for name, pieces in found.items()
+        }
         return {name: answers.get(name) for name in self._explain}
 
     def _added(self, prompt: str) -> str:
@@ -125,11 +138,19 @@ def _cells(content: bytes) -> list[tuple[str, str]]:
     return [(kind, text.replace("\r\n", "\n")) for kind, text in pairs]
 
 
-def _student(code: str) -> str:
-    """The last ID that is filled in. It is read as text, so `= 00123` keeps its zeros."""
-    values = (ID_VALUE.match(rest) for rest in ID_LINE.findall(code))
-    ids = [normal_id(value[1] or value[2] or "") for value in values if value]
-    return next(filter(None, reversed(ids)), "")
+def _ids(code: str) -> list[str]:
+    """The different IDs that are filled in, the last one first."""
+    ids = (normal_id(_typed_id(rest.strip())) for rest in reversed(ID_LINE.findall(code)))
+    return [student for student in dict.fromkeys(ids) if student not in ("", PRACTICE_ID)]
+
+
+def _typed_id(text: str) -> str:
+    with contextlib.suppress(SyntaxError, ValueError):
+        match ast.parse(text).body:
+            case [ast.Expr(ast.Constant(str(student))), *_]:
+                return student
+    mistyped = MISTYPED_ID.match(text)
+    return (mistyped[1] or mistyped[2] or "") if mistyped else ""
 
 
 def _squeezed(text: str) -> str:
@@ -144,11 +165,5 @@ def _heading(text: str) -> str:
 
 
 def _assigned(code: str) -> set[str]:
-    names = set()
-    for node in ast.walk(ast.parse(code)):
-        match node:
-            case ast.Name(id=name, ctx=ast.Store()) | ast.FunctionDef(name=name):
-                names.add(name)
-            case ast.alias(name=name, asname=alias):
-                names.add(alias or name.partition(".")[0])
-    return names
+    symbols = symtable.symtable(code, "<figure>", "exec").get_symbols()
+    return {symbol.get_name() for symbol in symbols if symbol.is_assigned() or symbol.is_imported()}

@@ -67,11 +67,11 @@ class Notebook:
     def bytes(self):
         return json.dumps(self.json).encode()
 
-    def run(self):
+    def run(self, figures=False):
         """Run the code cells here, and return the namespace."""
         namespace = {"__name__": "__main__"}
         for each in self.cells:
-            if each["cell_type"] == "code":
+            if each["cell_type"] == "code" and (figures or "draw the figure" not in each["source"]):
                 exec(each["source"], namespace)
         return namespace
 

@@ -44,7 +44,8 @@ def test_the_notebook_runs_and_its_self_checks_agree(source, solutions, sign):
 
     with matplotlib.rc_context(), pytest.MonkeyPatch.context() as patch:
         patch.setattr(plots, "show", lambda alt: plots.plt.close("all"))
-        summary = Notebook("ada" * solutions, source, solutions).run()["homework"].summary()
+        namespace = Notebook("ada" * solutions, source, solutions).run(figures=True)
+    summary = namespace["homework"].summary()
     assert {line[0] for line in summary.lines} == {sign}
 
 

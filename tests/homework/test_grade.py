@@ -21,6 +21,13 @@ from tests.homework.classroom import (
     table,
 )
 
+FORGE = """
+import regkit.homework.runner as runner
+deep = None
+for _ in range(700):
+    deep = [deep]
+runner.call = lambda *arguments: {"value": deep, "score": 100}
+"""
 BLANK = "def centre(X):\n    return ..."
 
 
@@ -115,6 +122,8 @@ def rows(root):
         "hangs.ipynb": Notebook("hangs").append(
             "def centre(X):\n while X.shape[1] == 1: pass\n return X - X.mean(0)"
         ),
+        "two-ids.ipynb": Notebook("one").append("STUDENT_ID = 'two'"),
+        "forged.ipynb": Notebook("forged").append(FORGE),
         "twin-1.ipynb": Notebook("Twin"),
         "twin-2.ipynb": Notebook("twin ", solutions=False),
         "=cmd|x;=1<b>.ipynb": Notebook("=1+1<i>").explain("=HYPERLINK(1) <script>\ud800"),
@@ -161,6 +170,14 @@ def test_two_files_with_one_id_are_both_kept_and_flagged(root, rows):
     assert [row["score"] for row in twins] == ["6", "0"]
     assert all("duplicate ID" in row["status"] for row in twins)
     assert len(list((root / "out" / "feedback").iterdir())) == len(rows)
+
+
+def test_two_ids_in_one_file_are_flagged(rows):
+    assert rows["two-ids.ipynb"]["status"] == "graded, several IDs (also one)"
+
+
+def test_a_forged_reply_earns_nothing_and_stops_nobody(rows):
+    assert rows["forged.ipynb"]["score"] in ("", "0")
 
 
 def test_students_text_stays_text(root, rows):

@@ -26,6 +26,12 @@ def test_an_implementation_is_checked_on_the_practice_case(body, words):
     assert words in repr(report("centre", f"def centre(X): {body}"))
 
 
+def test_the_suggested_call_runs_the_failing_case():
+    namespace = Notebook("ada", solutions=False).append("def centre(X): return 2 * X").run()
+    suggestion = namespace["homework"].check("centre").lines[1].removeprefix("Try it yourself: ")
+    assert eval(suggestion, namespace).tolist() == [[2, 20], [6, 60], [16, 40]]
+
+
 def test_an_analysis_is_checked_on_the_practice_data_and_shown_on_ones_own():
     code = "def describe(data): return {'mean': data.x.mean(), 'variance': data.x.std()}"
     ada, bob = (repr(report("describe", code, student)) for student in ("ada", "bob"))

@@ -21,7 +21,7 @@ def test_the_handout_holds_nothing_private():
     nbformat.validate(nbformat.reads(handout, 4))
     for private in ("X.mean(", "271828", "secret value", "x.var()", "mean of the targets", "alone"):
         assert private in TINY.read_text() and private not in handout
-    assert handout.count("STUDENT_ID = ") == 1
+    assert handout.count("STUDENT_ID = ") == handout.count("# A tiny homework") == 1
 
 
 def test_a_handout_holds_no_formula():
@@ -42,6 +42,8 @@ def test_a_handout_holds_no_formula():
             "IMPLEMENT  `centre` Centre the columns (4,0 pts)",
         ),
         ("Analyse", "Analyze"),
+        ("<!-- regkit", "---\njupytext:\n  formats: md\n---\n<!-- regkit"),
+        ("its mean.", "its mean. <!-- hint: axis=0 -->"),
     ],
 )
 def test_a_source_saved_or_typed_differently_builds_the_same_bytes(tmp_path, old, new):

@@ -3,6 +3,7 @@ import pytest
 from regkit.homework import handout
 from regkit.homework.key import Key
 from regkit.homework.source import read
+from regkit.homework.submissions import Unusable
 from regkit.homework.work import Reader
 from tests.homework.classroom import TINY, Notebook
 
@@ -65,11 +66,24 @@ def test_a_typo_fixed_in_the_source_is_not_an_answer():
         "STUDENT_ID='AB 12'",
         "STUDENT_ID = “ab12”",
         'STUDENT_ID: str = "ab12"  # "me"',
-        'student_id = "ab12"',
+        'STUDENT_ID = "\\u0061b12\\t"',
+        "STUDENT_ID = ab12",
+        'STUDENT_ID = "ab12"\nSTUDENT_ID = ""  # like "x1"',
     ],
 )
 def test_an_id_is_read_however_it_is_typed(line):
     assert work(blank().replace("STUDENT_ID =", line)).student == "ab12"
+
+
+def test_an_apostrophe_stays_in_an_id():
+    assert work(Notebook("O'Neil")).student == "o'neil"
+
+
+def test_a_renamed_source_still_knows_its_notebooks():
+    renamed = blank().replace("Homework(", 'homework = Homework("week-1", globals(), "")')
+    assert work(renamed).student == "ada"
+    with pytest.raises(Unusable, match="another assignment .week-1."):
+        work(renamed.replace("# A tiny homework", "# Last week"))
 
 
 def test_a_given_figure_runs_only_if_the_student_relies_on_it():
