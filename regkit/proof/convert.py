@@ -2,7 +2,7 @@
 
 import math
 import numbers
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from typing import Any
 
@@ -12,6 +12,7 @@ from sympy.matrices.expressions.matexpr import MatrixElement
 from .expr import Expr, chain, number, symbol, unfold
 from .shapes import SCALAR, ShapeError, Size
 
+FALSE = Expr("eq", number(0), number(1))
 _SIGNS = ("positive", "negative", "nonnegative", "nonpositive", "nonzero")
 _RELATIONS = {"==": "eq", "!=": "ne", ">=": "ge", ">": "gt", "<=": "le", "<": "lt"}
 _FUNCTIONS = {
@@ -48,6 +49,13 @@ def as_expr(value: Any) -> Expr:
         f"{value!r:.80} is not supported: give a sympy expression, a number or an "
         "expression built with regkit.proof"
     )
+
+
+def statements(given: Any) -> list[Expr]:
+    """One statement or several, as a list. sympy's Eq may have collapsed to true or false."""
+    several = given.args if isinstance(given, sp.And) else given
+    items = several if isinstance(several, Iterable) and not isinstance(given, str) else [given]
+    return [FALSE if h is sp.false else as_expr(h) for h in items if h is not sp.true]
 
 
 def _from_sympy(e: Any, bound: dict[sp.Symbol, tuple[Expr, Any]]) -> Expr:
@@ -104,7 +112,11 @@ def _from_sympy(e: Any, bound: dict[sp.Symbol, tuple[Expr, Any]]) -> Expr:
             return symbol(e.base.name, i.shape, *kinds)[i]
         case sp.Sum() | sp.Product():
             *inner, (variable, start, stop) = e.limits
-            i = symbol(str(variable), (dimension(stop - start + 1), 1), "index", "summed")
+            if not bound.keys().isdisjoint(start.free_symbols | stop.free_symbols):
+                return _unsupported(e, "its limits must not depend on another sum's index")
+            # sympy tells nested dummies of one name apart; the depth does that here.
+            shape = dimension(stop - start + 1), 1
+            i = symbol(variable.name, shape, "index", f"at depth {len(bound)}")
             body = e.func(e.function, *inner) if inner else e.function
             op = "sum" if isinstance(e, sp.Sum) else "product"
             return Expr(op, _from_sympy(body, {**bound, variable: (i, start)}), i)

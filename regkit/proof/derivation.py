@@ -6,12 +6,12 @@ from copy import copy
 from typing import Any
 
 from . import layout, printing, report
-from .convert import as_expr
+from .convert import as_expr, statements
 from .core.prover import restates
 from .expr import Expr
 from .layout import Step
 from .shapes import STATEMENT, ShapeError
-from .verdict import Verdict, decide, statements
+from .verdict import Verdict, decide
 
 
 class StepError(ValueError):

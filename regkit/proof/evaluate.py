@@ -187,9 +187,10 @@ def _minimiser(f: sympy.Expr, t: sympy.Symbol, negate: bool) -> sympy.Expr:
         piece = f.xreplace({a: a.args[0] * sympy.sign(a.args[0].subs(t, inside)) for a in corners})
         slope = piece.diff(t).expand()
         curvature = slope.diff(t)
-        if not curvature.is_positive or curvature.has(t):
-            raise Undefined
-        candidates.add(min(max(-slope.subs(t, 0) / curvature, low), high))
+        if curvature.is_positive and not curvature.has(t):
+            candidates.add(min(max(-slope.subs(t, 0) / curvature, low), high))
+        elif curvature != 0 or low == -sympy.oo and slope >= 0 or high == sympy.oo and slope <= 0:
+            raise Undefined  # a straight piece is least at a kink, unless it never rises
     (least, best), *others = sorted((f.subs(t, c).evalf(50), c) for c in candidates)
     if others and others[0][0] - least < 1e-30:
         raise Undefined

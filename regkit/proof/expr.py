@@ -8,10 +8,16 @@ from functools import reduce
 from typing import Any
 from weakref import WeakValueDictionary
 
+from .core.clock import Undecided
 from .shapes import SCALAR, Shape, shape_of
 
 # These bind their second argument within their first.
 BINDERS = frozenset({"sum", "product", "for_all", "grad", "argmin", "argmax"})
+MAX_DEPTH, MAX_LENGTH = 200, 200_000
+
+
+class TooLarge(ValueError, Undecided):
+    """An expression past the limits within which it can be printed and checked in time."""
 
 
 def _operator(op: str, swapped: bool = False) -> Callable[[Expr, Any], Expr]:
@@ -36,6 +42,8 @@ class Expr:
     shape: Shape
     free: frozenset[Expr]  # the symbols that its value depends on
     random: bool  # whether a random symbol stands outside every expectation
+    depth: int
+    length: int  # the number of nodes, written out in full
 
     _known: WeakValueDictionary[tuple[Any, ...], Expr] = WeakValueDictionary()
     __array_ufunc__ = None  # makes numpy's numbers defer to the operators below
@@ -46,6 +54,14 @@ class Expr:
             self = super().__new__(cls)
             parts = [a for a in args if isinstance(a, Expr)]
             shape = shape_of(op, args)
+            depth = 1 + max((part.depth for part in parts), default=0)
+            length = 1 + sum(part.length for part in parts)
+            if depth > MAX_DEPTH or length > MAX_LENGTH:
+                raise TooLarge(
+                    f"an expression may be {MAX_DEPTH} operations deep and {MAX_LENGTH:,} long: "
+                    "split the claim into smaller ones"
+                )
+            vars(self).update(depth=depth, length=length)
             free = [part.free for part in parts]
             random = op not in ("expect", "cov") and any(part.random for part in parts)
             if op == "symbol":

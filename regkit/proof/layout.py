@@ -95,6 +95,13 @@ def _broken(e: Expr, room: int) -> list[tuple[str, int]]:
         (first, size), *rest = _broken(e.args[1], room - 4)
         right = (rf"\quad {relation_sign(e, True)} {first}", size + 4)
         return [*_broken(e.args[0], room), right, *rest]
+    return [
+        (rf"\qquad {line}" if k else line, size) for k, (line, size) in enumerate(runs(e, room))
+    ]
+
+
+def runs(e: Expr, room: int) -> list[tuple[str, int]]:
+    """A sum cut into runs of terms that fit the room, as LaTeX with its width."""
     terms = []
     while e.op in ("add", "sub"):
         terms.append((e.op, e.args[1]))
@@ -105,9 +112,7 @@ def _broken(e: Expr, room: int) -> list[tuple[str, int]]:
             lines[-1] = Expr(op, lines[-1], term)
         else:  # a zero stands for what came before, and is cut from the LaTeX below
             lines.append(Expr(op, Expr("zeros", *term.shape), term))
-    return [
-        (rf"\qquad {{}}{latex(x)[1:]}" if k else latex(x), width(x)) for k, x in enumerate(lines)
-    ]
+    return [("{}" + latex(x)[1:] if k else latex(x), width(x)) for k, x in enumerate(lines)]
 
 
 def _wrapped(reason: str, room: int) -> list[str]:

@@ -61,6 +61,7 @@ _FORMS = {
     "below": (r" \\ ", "; "),
 }
 NAMES = ("symbol", "named", "entry", "row")  # these may bring a superscript of their own
+_CAPITAL = r"(\\\w+[ {]+)?([A-Z]|\\[A-Z][a-z]+)\}?"  # X, \tilde X, \Phi
 _ACCENTS = {"hat": "\u0302", "tilde": "\u0303", "bar": "\u0304"}
 
 
@@ -100,7 +101,7 @@ def relation_sign(e: Expr, is_latex: bool) -> str:
 
 @lru_cache(maxsize=4096)
 def name(raw: str, is_latex: bool) -> str:
-    written = raw if "\\" in raw or "{" in raw else sympy.latex(sympy.Symbol(raw))
+    written = sympy.latex(sympy.Symbol(raw)) if re.fullmatch(r"[\w^*']+", raw) else raw
     if is_latex:
         return re.sub(r"\^\{?\*\}?", r"^{\\ast}", written)
     written = re.sub(
@@ -120,12 +121,15 @@ def _greek(match: re.Match[str]) -> str:
     try:
         return unicodedata.lookup(f"greek {case} letter {match[1].lower().replace('mb', 'm')}")
     except KeyError:
-        return {"ell": "ℓ", "ast": "*", "star": "*", "perp": "⊥"}.get(match[1], match[1])
+        return {"ell": "ℓ", "ast": "*", "star": "*", "perp": "⊥", "mid": "|"}.get(
+            match[1], match[1]
+        )
 
 
 class _Printer:
     def __init__(self, is_latex: bool) -> None:
         self.is_latex = is_latex
+        self.factor = FRACTION if is_latex else POWER  # in text, a/b needs brackets as a factor
 
     def form(self, key: str, *parts: object) -> str:
         template = _FORMS[key][not self.is_latex]
@@ -192,7 +196,7 @@ class _Printer:
             case "abs" | "group" | "trace" | "diag" | "expect" | "exp", a:
                 return form(e.op, show(a)), POWER if e.op == "exp" else ATOM
             case "log", a:
-                return form("log", show(a, BIG if a.op == "product" else FRACTION)), BIG
+                return form("log", show(a, BIG if a.op == "product" else self.factor)), BIG
             case "cov", a, b:
                 inside = show(a) if a is b else f"{show(a)}, {show(b)}"
                 return form("var" if a is b and e.is_scalar else "cov", inside), ATOM
@@ -238,7 +242,7 @@ class _Printer:
         elif tightness == FRACTION and not self.is_latex:
             left = self.form("group", left)
         big = b.op in ("sum", "product", "log", "grad")
-        right = self.show(b, BIG if big else FRACTION if self.is_latex else POWER)
+        right = self.show(b, BIG if big else self.factor)
         numeric = right[0] in "0123456789" or b.op == "number"
         gap = (
             r"\, " if self.is_latex and a.is_scalar and right.startswith(self.form("ones")) else " "
@@ -254,7 +258,7 @@ class _Printer:
         written = self.show(a, ATOM)
         if op == "column":
             where = rf"\cdot {where}" if self.is_latex else f":,{where}"
-        elif op == "row" and self.is_latex and re.fullmatch(r"(\\\w+[ {]+)?[A-Z]\}?", written):
+        elif op == "row" and self.is_latex and re.fullmatch(_CAPITAL, written):
             written = written.lower()  # the rows of X are xᵢᵀ
         elif op == "row" and self.is_latex:
             return self.form("transpose", self.form("sub", f"{{{written}}}", rf"{where} \cdot"))

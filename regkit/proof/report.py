@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import sympy
 
-from . import printing
+from . import layout, printing
 from .core.clock import Undecided, time_limit
 from .evaluate import Instance
 from .exact import Matrix, Undefined
@@ -30,7 +30,8 @@ class Style:
             return printing.text(e)
         if e.op == "invertible":
             return f"{self.math(e.args[0])} is invertible"
-        return f"${printing.latex(e)}$"
+        # A browser breaks lines between formulas, never inside one.
+        return " ".join(f"${run}$" for run, _ in layout.runs(e, room=40))
 
     def displayed(self, e: Expr) -> str:
         return f"$$\n{printing.latex(e)}\n$$" if self.is_latex else f"    {printing.text(e)}"
@@ -58,9 +59,15 @@ def in_words(items: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
+def _sizes(roots: Sequence[Expr]) -> list[str]:
+    """The sizes, n first, whether they give a shape or only stand in a formula."""
+    counts = (s.args[0] for s in free_symbols(*roots) if s is size_symbol(s.args[0]))
+    return sorted({*size_names(*roots), *counts}, key=lambda name: (name != "n", name))
+
+
 def conditions(roots: Sequence[Expr], given: Sequence[Expr]) -> list[Expr]:
     """The hypotheses, with those that were made when the symbols were declared."""
-    declared, sizes = [], size_names(*roots, *given)
+    declared, sizes = [], _sizes([*roots, *given])
     for s in (e for e in walk(*roots, *given) if e.op == "symbol" and e.args[0] not in sizes):
         if s.is_a("positive"):
             i = Expr("symbol", "i", s.shape[0], 1, ("index",))
@@ -73,8 +80,7 @@ def conditions(roots: Sequence[Expr], given: Sequence[Expr]) -> list[Expr]:
 
 def standing(roots: Sequence[Expr], assumptions: Sequence[Expr], style: Style) -> str:
     """How far a proof reaches."""
-    sizes = [size_symbol(name) for name in size_names(*roots)]
-    sizes.sort(key=lambda s: s.args[0] != "n")
+    sizes = [size_symbol(name) for name in _sizes(roots)]
     fixed = any(
         isinstance(k, int) and k > 1 for s in walk(*roots) if s.op == "symbol" for k in s.shape
     )
@@ -101,10 +107,10 @@ def verdict(v: Verdict, style: Style) -> str:
 
 
 def _leftover(v: Verdict, style: Style) -> str:
-    if v.claim.op in COMPARISONS:
+    if v.claim.op in COMPARISONS and v.claim.free:
         with suppress(ValueError):
             left = expand(difference(v.claim), v.given, seconds=0.3)
-            if left is not number(0) and left.op != "zeros" and printing.width(left) < 200:
+            if left is not number(0) and left.op != "zeros" and printing.width(left) < 400:
                 return f"Left side minus right side is {style.math(left)}."
     return ""
 

@@ -6,20 +6,17 @@ from dataclasses import dataclass
 from itertools import count, islice
 from typing import Any, Literal
 
-import sympy
-
 from . import report
-from .convert import as_expr
+from .convert import FALSE, as_expr, statements
 from .core.clock import OutOfTime, Undecided, tick, time_limit
 from .core.prover import OPTIMISERS, prove
 from .evaluate import Instance
 from .exact import Undefined
-from .expr import Expr, free_symbols, number, size_names, unfold, walk
+from .expr import Expr, TooLarge, free_symbols, size_names, unfold, walk
 from .instances import Search
 from .shapes import STATEMENT
 
 SECONDS = 3.0
-FALSE = Expr("eq", number(0), number(1))
 
 
 @dataclass(frozen=True, repr=False)
@@ -64,13 +61,6 @@ def check(lhs: Any, rhs: Any = None, given: Any = (), *, seconds: float = SECOND
     return decide(claim, statements(given), seconds=seconds)
 
 
-def statements(given: Any) -> list[Expr]:
-    """One statement or several, as a list. sympy's Eq may have collapsed to true or false."""
-    several = given.args if isinstance(given, sympy.And) else given
-    items = several if isinstance(several, Iterable) and not isinstance(given, str) else [given]
-    return [FALSE if h is sympy.false else as_expr(h) for h in items if h is not sympy.true]
-
-
 def decide(
     claim: Expr, given: list[Expr], earlier: Iterable[Expr] = (), seconds: float = SECONDS
 ) -> Verdict:
@@ -98,8 +88,8 @@ def decide(
             trials.simplify_counterexample()
     except OutOfTime:
         pass
-    except RecursionError:
-        why = "the expression is nested too deeply"
+    except (RecursionError, TooLarge):
+        why = "the expression is too large"
     if trials.counterexample:
         return Verdict("refuted", claim, tuple(given), instance=trials.counterexample)
     if assumptions is not None and trials.is_witnessed:

@@ -154,6 +154,8 @@ class Algebra(Rules):
             return scale(p, 1 / Fraction(c))
         for letter, q in list(self.inverted.items()):
             inverse, q = self.atom(self.meaning[letter]), self.tidy(q)
+            if inverse == p:
+                return scale(q, 1 / Fraction(c))
             if q == p:
                 return scale(inverse, 1 / Fraction(c))
             if self.tidy(self.transpose(q)) == p:

@@ -6,6 +6,7 @@ E[P u vᵀ Q] = P E[uvᵀ] Q.
 """
 
 from collections.abc import Callable
+from functools import partial
 
 from ..expr import Expr
 from .algebra import Algebra
@@ -59,19 +60,24 @@ def _diagonal(algebra: Algebra, scalar: str, i: Expr) -> str:
 
 def expectation(algebra: Algebra, p: Poly) -> Poly:
     vectors = {v for v in algebra.columns if algebra.meaning[v].is_a("random")}
+
+    def ends(word: str) -> int | None:
+        return _ends(algebra, word, lambda x: x.random, vectors)
+
     terms = []
     for (_, word, _, scalars), c in algebra.tidy(p).items():
         random = [s for s in scalars if algebra.meaning[s].random]
         constant = scale(term(scalars="".join(s for s in scalars if s not in random)), c)
-        loops = [algebra.loops.get(s, s) for s in random]
-        ends = [_ends(algebra, w, lambda x: x.random, vectors) for w in (word, *loops)]
-        count = None if None in ends else sum(filter(None, ends))
-        if count == 0:
+        opened = [algebra.loops.get(s, s) for s in random]
+        loops = [loop for loop in opened if ends(loop)]
+        factors = "".join(s for s, loop in zip(random, opened, strict=True) if not ends(loop))
+        count = ends(word + "".join(loops))
+        if count == 0 and not factors:
             value = term(word)
         elif count == 1:
-            value = algebra.times(*(_means(algebra, w) for w in (word, *loops)))
+            value = algebra.times(*(_means(algebra, factors, w) for w in (word, *loops)))
         elif count == 2:
-            value = _join(algebra, word, loops, vectors, lambda u, v: _moment(algebra, u, v))
+            value = _join(algebra, word, loops, vectors, partial(_moment, algebra, factors))
         else:
             # Anything else is an unknown of its own, once the fixed factors are taken outside.
             at = [k for k, letter in enumerate(word) if algebra.meaning[letter].random] or [0, -1]
@@ -82,20 +88,23 @@ def expectation(algebra: Algebra, p: Poly) -> Poly:
     return algebra.tidy(add(*terms))
 
 
-def _means(algebra: Algebra, word: str) -> Poly:
+def _means(algebra: Algebra, factors: str, word: str) -> Poly:
+    """The word with E[factors·u] for its random vector u, if it has one."""
+
     def mean(letter: str) -> str:
         if letter in algebra.rows:
             return algebra.mirror[mean(algebra.mirror[letter])]
-        return algebra.letter(Expr("expect", algebra.meaning[letter]))
+        return algebra.letter(Expr("expect", algebra.spell(factors + letter)))
 
     return algebra.tidy(term("".join(mean(x) if algebra.meaning[x].random else x for x in word)))
 
 
-def _moment(algebra: Algebra, u: str, v: str) -> str:
-    """The letter for E[uvᵀ]."""
+def _moment(algebra: Algebra, factors: str, u: str, v: str) -> str:
+    """The letter for E[factors·uvᵀ]."""
     if u > v:
-        return algebra.mirror[_moment(algebra, v, u)]
-    return algebra.letter(Expr("expect", algebra.spell(u + algebra.mirror[v])), symmetric=u == v)
+        return algebra.mirror[_moment(algebra, factors, v, u)]
+    moment = Expr("expect", algebra.spell(factors + u + algebra.mirror[v]))
+    return algebra.letter(moment, symmetric=u == v)
 
 
 def _ends(

@@ -4,6 +4,7 @@ Whatever the translation needs and cannot prove (that a matrix is invertible, th
 of a logarithm is positive) goes on the list of assumptions, which the verdict reports.
 """
 
+from contextlib import suppress
 from fractions import Fraction
 from itertools import combinations, product
 
@@ -46,10 +47,17 @@ class Theory(Algebra):
         for s in symbols:  # first, so that rules rewrite towards them
             self.poly(s)
         for s in symbols:
-            if s.is_scalar and (s.is_a("nonzero") or self.signs.declared(s) == POSITIVE):
+            if s.is_a("nonzero") or s.shape[0] == s.shape[1] and self.signs.declared(s) == POSITIVE:
                 self.inverse(self.poly(s))
             elif s.is_a("negative") or s.is_a("nonpositive"):
                 self.assume(s < 0 if s.is_a("negative") else s <= 0)
+        used: set[Expr] = set()
+        for s, value in (h.args for h in given if h.op == "eq"):
+            # X = QR is best used by putting QR for X; as a rule it would put X for QR.
+            is_plain = s.op == "symbol" and not s.args[3] and not s.is_scalar
+            if is_plain and s.shape == value.shape and s not in used | value.free:
+                self._polys[s] = self.poly(value)
+                used |= value.free | {s}
         for hypothesis in given:
             self.assume(hypothesis)
 
@@ -72,6 +80,10 @@ class Theory(Algebra):
                 if strict and self.poly(e):
                     self.inverse(self.poly(e))
             case "for_all", body, i:
+                if body.op == "eq" and (gap := difference(body)).is_scalar:
+                    with suppress(Undecided):  # first, while the terms do not yet reduce to zero
+                        self.equate(self.poly(Expr("sum", gap * i, i)), {})
+                        self.equate(self.poly(Expr("sum", gap, i)), {})
                 k = dummy(i.shape, ("index",), statement)
                 for j in (k, *(j for j in self.indices if j.shape == i.shape)):
                     self.assume(substitute(body, {i: j}))
@@ -166,16 +178,18 @@ class Theory(Algebra):
         return e
 
     def _inverse(self, a: Expr) -> Poly:
-        p = self.poly(a)
-        if self.known_inverse(p) is None and self.signs.of(a) < POSITIVE:
-            match unfold(a).form:
-                case "mul", c, d if c.is_scalar or d.is_scalar:
-                    return self.poly(c.I * d.I)
-                case "pow", c, k if k.op == "number" and k.args[0] >= 1 and c.is_scalar:
-                    self.poly(c.I)
-                case _:
-                    self.require(Expr("ne", a, number(0)) if a.is_scalar else Expr("invertible", a))
-        return self.inverse(p)
+        if (known := self.known_inverse(self.poly(a))) is not None:
+            return known
+        match unfold(a).form:
+            case "mul", b, c if b.is_scalar or c.is_scalar:
+                return self.poly(b.I * c.I)
+            case "pow", b, k if k.op == "number" and k.args[0] >= 1 and b.is_scalar:
+                self.poly(b.I)
+            case "abs" | "neg", b:
+                self.poly(b.I)
+            case _ if self.signs.of(a) < POSITIVE:
+                self.require(Expr("ne", a, number(0)) if a.is_scalar else Expr("invertible", a))
+        return self.inverse(self.poly(a))
 
     def _repeated(self, p: Poly, times: int) -> Poly:
         if times > MAX_POWER:
@@ -262,7 +276,9 @@ class Theory(Algebra):
         for (s, (f, p)), (t, (g, q)) in combinations(self.functions.items(), 2):
             if f == g and not self.reduce(subtract(p, q)):
                 self.equate(term(scalars=s), term(scalars=t))
-        for (letter, (entry, k)), i in product(list(self.diagonals.items()), self.indices):
-            if k.shape == i.shape:  # D eᵢ = Dᵢᵢ eᵢ
+        for letter, (entry, k) in list(self.diagonals.items()):
+            if entry.op != "inverse" and self.signs.of(entry) == POSITIVE:
+                self.inverse(term(letter))
+            for i in (i for i in self.indices if i.shape == k.shape):  # D eᵢ = Dᵢᵢ eᵢ
                 scaled = self.poly(substitute(entry, {k: i}) * i)
                 self.equate(multiply(term(letter), self.poly(i)), scaled)
