@@ -60,17 +60,20 @@ def call(function: object, kind: str, arguments: list, forbid: Sequence[str] = (
 
         encode = to_trees
     unpacked = unpack(arguments)
-    try:
-        with _watching([*READY_MADE, *forbid] if kind == "implement" else []) as borrowed:
-            value = function(*unpacked)
-        if borrowed:
-            problem = "The function calls a ready-made routine in place of your own code."
-            return {"problem": problem, "detail": f"It calls {borrowed[0]}."}
-        return {"value": encode(value)}
-    except MemoryError:
-        raise
-    except (Exception, SystemExit) as error:
-        return {"problem": f"The function raised {type(error).__name__}.", "detail": str(error)}
+    with _watching([*READY_MADE, *forbid] if kind == "implement" else []) as borrowed:
+        try:
+            reply = {"value": encode(function(*unpacked))}
+        except MemoryError:
+            raise
+        except (Exception, SystemExit) as error:
+            reply = {
+                "problem": f"The function raised {type(error).__name__}.",
+                "detail": str(error),
+            }
+    if borrowed:
+        problem = "The function calls a ready-made routine in place of your own code."
+        return {"problem": problem, "detail": f"It calls {borrowed[0]}."}
+    return reply
 
 
 @contextmanager

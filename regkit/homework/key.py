@@ -176,7 +176,7 @@ class Key:
     def _mistake(self, block: Block, name: str, solution: Callable) -> tuple[str, Callable]:
         lines = block.text.strip().split("\n")
         comment = itertools.takewhile(lambda line: line.startswith("#"), lines)
-        message = " ".join(line.lstrip("# ") for line in comment)
+        message = " ".join(word for line in comment for word in line.lstrip("#").split())
         if not message:
             raise self._error(block, "start with a comment that tells the student what went wrong.")
         return message, self._run(block, self._namespace | {"solution": solution})[name]

@@ -7,6 +7,7 @@ A row is tied to an answer by its `key`, which a spreadsheet cannot mangle as it
 import csv
 import io
 import re
+import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -37,8 +38,8 @@ class Sheet:
             row[self._index(column)] = value
 
     def mark(self, line: int, row: list[str]) -> float | None:
-        text = self.get(row, "mark").lstrip("'")
-        if text and not re.fullmatch(r"\d+[.,]?\d*|[.,]\d+", text):
+        text = unicodedata.normalize("NFKC", self.get(row, "mark")).lstrip("'")
+        if text and not re.fullmatch(r"(\d+[.,]?\d*|[.,]\d+)([eE][+-]\d\d)?", text):
             raise self.error(line, f"the mark {text!r} is not a number such as 2, 1.5 or 1,5.")
         return float(text.replace(",", ".")) if text else None
 

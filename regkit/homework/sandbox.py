@@ -39,7 +39,10 @@ def command(private: Iterable[Path], limits: Limits) -> list[str]:
     words += ["--proc", "/proc", "--dev", "/dev"]
     for folder in (SCRATCH, "/tmp", "/dev/shm"):
         words += ["--size", str(limits.scratch_megabytes * MB), "--tmpfs", folder]
-    words += _mounts(_shown(), [*private, *_bundled_documents(), Path.cwd(), Path.home()])
+    shown = _shown()
+    # People export tokens in an environment's activation script.
+    scripts = [file for path in shown if path.name == "bin" for file in path.glob("[Aa]ctivate*")]
+    words += _mounts(shown, [*private, *scripts, *_bundled_documents(), Path.cwd(), Path.home()])
     for folder in ("/proc", "/dev", "/"):
         words += ["--remount-ro", folder]
     words += ["--chdir", SCRATCH, "--"]

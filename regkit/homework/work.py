@@ -23,6 +23,8 @@ ID_LINE = re.compile(r"^[ \t]*STUDENT_ID[ \t]*(?::[ \t]*\w+[ \t]*)?=(.{0,200})",
 # What Python would refuse or change: a word processor's quotes, or none around 00123.
 MISTYPED_ID = re.compile(r"""["'“‘„](.*?)["'”’“]|([\w.@-]*\d[\w.@-]*)\s*(?:#|$)""")
 STAMP = re.compile(r"""\bhomework = Homework\(\s*["']([^"'\n]{1,100})["']""")
+# A code cell that starts with a comment or a string, or has a sentence in it.
+PROSE = re.compile(r"""\A\s*[#"']|(?:\b[^\W\d_]{1,30}[,.]? ){5}""")
 LABEL = re.compile(r"^[#*_ \t]{0,9}Your answer to[ `]{1,3}(\w+)`?[:*_ \t]*", re.I | re.M)
 
 
@@ -92,8 +94,8 @@ class Reader:
             if label and label[1] in self._explain:
                 current, text = label[1], LABEL.sub("", text)
             elif kind == "code":
-                known = self._answer_code.search(text) or ID_LINE.search(text)
-                if current in found and not known and _squeezed(text) not in self._code:
+                known = _squeezed(text) in self._code or self._answer_code.search(text)
+                if current in found and PROSE.search(text) and not known:
                     in_code.setdefault(current, []).append(text.strip())
                 continue
             elif _heading(text) in self._headings:

@@ -109,19 +109,12 @@ def rows(root):
     files = {
         **full_marks(),
         **{name: content for name, (content, _) in UNUSABLE.items()},
-        **{
-            f"{status}.ipynb": Notebook(status).before("def describe", code)
-            for code, status in STOPPED.items()
-        },
         "other.ipynb": Notebook("other", FORMULAS),
         "no-id.ipynb": Notebook("..."),
         "blank.ipynb": Notebook("blank", solutions=False),
         "patched.ipynb": Notebook("patched").append(patch),
         "partly.ipynb": Notebook("partly").append("def centre(X): return X - X.mean()"),
         "copied.ipynb": typed_numbers("copier", "hand"),
-        "hangs.ipynb": Notebook("hangs").append(
-            "def centre(X):\n while X.shape[1] == 1: pass\n return X - X.mean(0)"
-        ),
         "two-ids.ipynb": Notebook("one").append("STUDENT_ID = 'two'"),
         "forged.ipynb": Notebook("forged").append(FORGE),
         "twin-1.ipynb": Notebook("Twin"),
@@ -130,7 +123,7 @@ def rows(root):
         "__MACOSX/._bom.ipynb": b"litter",
         ".ipynb_checkpoints/bom-checkpoint.ipynb": Notebook("bom"),
     }
-    return graded(root, files, seconds=2, megabytes=700)
+    return graded(root, files)
 
 
 def test_untidy_notebooks_lose_nothing(rows):
@@ -140,10 +133,19 @@ def test_untidy_notebooks_lose_nothing(rows):
     assert rows["number-id.ipynb"]["student"] == "00123"
 
 
-@pytest.mark.parametrize("status", STOPPED.values())
-def test_work_before_and_after_a_stop_counts(root, rows, status):
-    assert (rows[f"{status}.ipynb"]["status"], rows[f"{status}.ipynb"]["score"]) == (status, "6")
-    assert f"Stopped: {status}" in feedback(root, status.replace(" ", ""))
+@pytest.mark.parametrize(("code", "status"), STOPPED.items())
+def test_work_before_and_after_a_stop_counts(tmp_path, code, status):
+    files = {"a.ipynb": Notebook("ada").before("def describe", code)}
+    seconds = 1 if status == "timed out" else 20
+    row = graded(tmp_path, files, seconds=seconds, megabytes=700)["a.ipynb"]
+    assert (row["status"], row["score"]) == (status, "6")
+    assert f"Stopped: {status}" in feedback(tmp_path, "ada")
+
+
+def test_a_function_that_hangs_on_one_case_keeps_the_others(tmp_path):
+    code = "def centre(X):\n while X.shape[1] == 1: pass\n return X - X.mean(0)"
+    row = graded(tmp_path, {"a.ipynb": Notebook("ada").append(code)}, seconds=1)["a.ipynb"]
+    assert (row["centre"], row["describe"]) == ("3", "2")
 
 
 def test_unusable_files_get_a_reason_and_no_score(rows):
@@ -156,9 +158,9 @@ def test_unusable_files_get_a_reason_and_no_score(rows):
 
 
 def test_wrong_work_gets_what_it_earns(root, rows):
-    names = ("blank", "patched", "partly", "copied", "hangs")
+    names = ("blank", "patched", "partly", "copied")
     marks = [(rows[f"{n}.ipynb"]["centre"], rows[f"{n}.ipynb"]["describe"]) for n in names]
-    assert marks == [("0", "0"), ("0", "2"), ("1", "2"), ("4", "0"), ("3", "2")]
+    assert marks == [("0", "0"), ("0", "2"), ("1", "2"), ("4", "0")]
     assert rows["blank.ipynb"]["total"] == "0"
     for page in (feedback(root, "partly"), (root / "out" / "report.html").read_text("utf-8")):
         assert "You subtracted the mean of all the entries." in page

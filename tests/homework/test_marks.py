@@ -42,7 +42,12 @@ def test_the_key_of_an_answer_never_changes(sheet):
 
 @pytest.mark.parametrize(
     ("delimiter", "mark", "before"),
-    [(",", "2.5", ""), (";", "2,5", "\ufeff"), (",", " 2,50 ", "Marks\r\n\r\n"), ("\t", "2.5", "")],
+    [
+        (",", "2.5", ""),
+        (";", "2,5", "\ufeff"),
+        (",", " 2,50 ", "Marks\r\n\r\n"),
+        ("\t", "2.5E+00", ""),
+    ],
 )
 def test_marks_reach_the_total_and_survive_regrading(tmp_path, sheet, delimiter, mark, before):
     rows = table(sheet)

@@ -63,17 +63,19 @@ def test_a_submission_reaches_nothing_of_the_instructors(tmp_path, monkeypatch):
 def test_a_source_under_a_mounted_folder_is_hidden(tmp_path, monkeypatch, folder):
     library = hand_in(tmp_path / "library", {"module.py": b"1", "regkit/material/hw.md": b"key"})
     hand_in(library / folder, {"next-week.md": b"key"})
+    hand_in(tmp_path / "bin", {"activate": b"export TOKEN=1"})
     source = library / folder / "tiny.md"
     shutil.copy(TINY, source)
     alias = tmp_path / "alias"
     alias.symlink_to(library)
-    folders = [*sandbox.library_folders(), str(library), str(alias)]
+    folders = [*sandbox.library_folders(), str(library), str(alias), str(tmp_path / "bin")]
     monkeypatch.setattr(sandbox, "library_folders", lambda: folders)
     attempts = {
         "module": f"open({str(library / 'module.py')!r}).read()",
         "source": f"open({str(source)!r}).read()",
         "alias": f"open({str(alias / folder / 'tiny.md')!r}).read()",
         "sibling": f"open({str(library / folder / 'next-week.md')!r}).read()",
+        "activate": f"open({str(tmp_path / 'bin/activate')!r}).read()",
         "bundled": f"open({str(library / 'regkit/material/hw.md')!r}).read()",
         "write": f"open({str(library / 'module.py')!r}, 'a').write('x')",
     }

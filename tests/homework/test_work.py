@@ -51,6 +51,7 @@ def test_an_explanation_in_comments_is_found():
 
 def test_a_blank_explanation_differs_from_a_lost_one():
     assert work(blank()).written == {"why": ""}
+    assert work(blank().before("## Before", "import numpy as np\nx = 1")).written == {"why": ""}
     lost = blank().replace("Your answer to", "").replace("## 3. Explain", "")
     assert work(lost).written == {"why": None}
 
