@@ -61,7 +61,10 @@ def from_tree(tree: Any, symbols: Mapping[str, Expr]) -> tuple[Expr, set[str]]:
                 return symbols[name], 1
             case ["symbol", str(name)]:
                 raise NotAFormula(f"It uses a symbol {name[:20]} that is not a parameter.")
-            case ["number", int(p), int(q)] if 0 < q < 10**20 and abs(p) < 10**20:
+            case ["number", int(p), int(q)] if q > 10**6:
+                # Close enough to pass the self-check, and yet not equal.
+                raise NotAFormula("It has a rounded decimal. Write log(2), say, not np.log(2).")
+            case ["number", int(p), int(q)] if q > 0 and abs(p) < 10**20:
                 return as_expr(Fraction(p, q)), 1
             case [str(op), *_] if op not in OPERATIONS and op != "number":
                 raise NotAFormula(f"It uses {op[:20]}. Build it from the parameters alone.")

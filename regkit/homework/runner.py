@@ -32,6 +32,8 @@ class Runner:
         sys.path.append(os.getcwd())
         vars(builtins).update(get_ipython=self.shell, display=lambda *args, **kwargs: None)
         selfcheck.Homework.active = False
+        # A student's `Pool()` would otherwise pass the limits on a machine with many cores.
+        os.cpu_count = lambda: 1
 
     @functools.cache  # noqa: B019 (there is one runner, which lives as long as the process)
     def shell(self) -> Any:

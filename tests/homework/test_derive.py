@@ -34,6 +34,7 @@ def key():
         ("gradient", "(X.T @ X) ** -1 @ w", 0, "It still has: inverse"),
         ("gradient", "scalar('q') * w", 0, "not a parameter"),
         ("gradient", "'2 * X.T @ y'", 0, "not supported"),
+        ("gradient", "2.0000000000001 * (X.T @ (X @ w - y) + lam * w)", 0, "rounded decimal"),
         ("gradient", "...", 0, "Not answered"),
         ("loss", f"[{EXPANDED}, y.T @ y - c.T @ w]", 1, ""),
         ("loss", f"[{EXPANDED}, sqnorm(y - X @ w)]", 0, "It still has: X"),
