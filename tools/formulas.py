@@ -1,5 +1,6 @@
 """The formula sheet: each derivation that a lecture marks as key, from its stored outputs."""
 
+import re
 from pathlib import Path
 
 from tools.conventions import title
@@ -16,6 +17,15 @@ The main results of the course. Each is derived and checked in the lecture that 
 """
 
 
+def displayed(statement: str) -> str:
+    """A statement as display mathematics: on two lines, if it links systems of equations."""
+    arrow = re.search(r" \\Long(left)?rightarrow", statement)
+    if arrow and r",\quad" in statement:
+        lines = f"{statement[: arrow.start()]} \\\\\n{statement[arrow.start() + 1 :]}"
+        statement = f"\\begin{{gathered}}\n{lines}\n\\end{{gathered}}"
+    return f"$$\n{statement}\n$$\n"
+
+
 def sheet(lectures: list[Path]) -> str:
     parts = [HEAD]
     for path in lectures:
@@ -28,5 +38,5 @@ def sheet(lectures: list[Path]) -> str:
         for result in keys:
             name = f"**{result['title'].rstrip('.')}.**" if result["title"] else ""
             parts.append(f"{name} {result['conditions']}".strip() + "\n")
-            parts.append(f"$$\n{result['statement']}\n$$\n")
+            parts.append(displayed(result["statement"]))
     return "\n".join(parts)

@@ -104,12 +104,18 @@ def output_block(output: NotebookNode, tags: list[str]) -> Block:
     return Block("printed", fenced(strip_ansi(text), "text"), tags)
 
 
+def repeats_its_output(cell: NotebookNode, outputs: list[Block]) -> bool:
+    """Whether a cell's code only spells out the derivation or the definitions that it displays."""
+    defines = len(outputs) == 1 and re.search(r"^Definitions\(", cell.source, re.M)
+    return bool(defines) or {output.kind for output in outputs} == {"derivation"}
+
+
 def load(path: Path, locate: Locate) -> Lecture:
     """Read a notebook, gathering each solution into one block and leaving out the checks."""
     notebook = read(path)
     blocks: list[Block] = []
     into = blocks
-    shown_a_derivation = False
+    is_front_page = path.name.startswith("00")  # which teaches how to write a derivation
     for cell in (piece for whole in notebook.cells for piece in split_at_headings(whole)):
         head, tags = heading(cell), cell.metadata.get("tags", [])
         if cell.metadata.get("jupyter", {}).get("source_hidden"):
@@ -125,11 +131,8 @@ def load(path: Path, locate: Locate) -> Lecture:
             into.append(Block("prose", text, tags))
         elif cell.cell_type == "code" and cell.source.strip():
             outputs = [output_block(output, tags) for output in cell.outputs]
-            # A derivation's code says again what its display says. One example a lecture is enough.
-            if {output.kind for output in outputs} == {"derivation"}:
-                if shown_a_derivation and "show-input" not in tags:
-                    tags = [*tags, "hide-input"]
-                shown_a_derivation = True
+            if repeats_its_output(cell, outputs) and not is_front_page and "show-input" not in tags:
+                tags = [*tags, "hide-input"]
             into += [Block("code", fenced(cell.source, "python"), tags), *outputs]
     return Lecture(path, title(notebook, path), blocks)
 

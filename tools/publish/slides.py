@@ -74,9 +74,15 @@ def shared_out(items: list[str], sizes: list[int], most: int) -> list[list[str]]
     return [group for group in groups if group]
 
 
+def height(step: str) -> int:
+    """About how many rows a step takes: a fraction or a sum takes two."""
+    rows = step.split(r"\\")
+    return sum(2 if re.search(r"\\(frac|sum|prod|underset)", row) else 1 for row in rows)
+
+
 def derivation_slides(block: Block, context: list[str]) -> Iterator[list[str]]:
     steps = block.derivation["steps"]
-    groups = shared_out(steps, [1 + step.count(r"\\") for step in steps], ROWS)
+    groups = shared_out(steps, list(map(height, steps)), ROWS)
     for number, group in enumerate(groups, 1):
         head = block.derivation["head"]
         if number == 1:
@@ -156,9 +162,8 @@ class Deck:
             case "math" | "table" | "result":
                 self.add(kind, [*self.lead_in(), text])
             case "list":
-                lead = [line for line in self.lead_in() if line.endswith(":")]
                 for body in list_slides(text):
-                    self.add(kind, lead + body)
+                    self.add(kind, self.lead_in() + body)
             case "derivation":
                 for body in derivation_slides(block, self.definitions()):
                     self.add(kind, body)
@@ -179,13 +184,19 @@ def deck(lecture: Lecture) -> list[Slide]:
     return slides.slides
 
 
+def to_html(markdown: str) -> str:
+    # A browser would break the line between a formula and the punctuation after it.
+    formula_and_stop = r"\\\((?:(?!\\\)).)*\\\)[.,:;]"
+    return re.sub(formula_and_stop, r'<span class="whole">\g<0></span>', HTML.render(markdown))
+
+
 def rendered(slide: Slide) -> Slide:
     return replace(
         slide,
         heading=HTML.renderInline(slide.heading),
-        body=[HTML.render(part) for part in slide.body],
-        key=HTML.render(slide.key),
-        notes=[HTML.render(note) for note in slide.notes],
+        body=list(map(to_html, slide.body)),
+        key=to_html(slide.key),
+        notes=list(map(to_html, slide.notes)),
     )
 
 

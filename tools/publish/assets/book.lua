@@ -30,6 +30,8 @@ end
 local function two_columns(rows)
   if not rows:find("&") then
     rows = rows:gsub("\\\\", "& \\\\") .. " &"
+  else
+    rows = rows:gsub("&", "& \\quad ")
   end
   return "\\begin{cases}" .. rows .. "\\end{cases}"
 end
@@ -40,6 +42,9 @@ function Math(math)
     :gsub("\\text{ *([^{}]-) *}", "\\text{%1}") -- Typst puts its own spaces around words
     :gsub("&&", "&& \\qquad ") -- and none between aligned columns
     :gsub("\\;", "\\ ") -- pandoc rounds this space to zero
+    :gsub("([%a)]) \\operatorname{(%a+)}([(%[])", "%1\\,\\mathrm{%2}%3")
+    :gsub("\\operatorname{(%a+)}([(%[])", "\\mathrm{%1}%2") -- or a space precedes the bracket
+    :gsub("\\lvert(.-)\\rvert", "\\left|%1\\right|")
     :gsub("\\Longleftrightarrow", "⟺")
     :gsub("\\Longrightarrow", "⟹")
     :gsub("\\begin{cases}(.-)\\end{cases}", two_columns)

@@ -32,16 +32,26 @@
   size: 0.9em, style: "italic", [Solution on page #counter(page).at(target).first().],
 )))
 
-#let formula-sheet(body) = page(columns: 3, flipped: true, margin: 1.2cm, header: none, footer: none, {
-  set text(size: 7.5pt)
-  set par(justify: false, spacing: 0.6em, leading: 0.45em)
-  show heading.where(level: 1): it => block(below: 0.7em, text(size: 15pt, fill: accent, it.body))
-  show heading.where(level: 2): it => block(above: 1.1em, below: 0.6em, sticky: true, text(size: 9pt, it.body))
-  show heading.where(level: 2): set heading(outlined: false)
-  show par: it => block(sticky: true, it)
-  show math.equation.where(block: true): set block(above: 0.5em, below: 0.8em)
-  body
-})
+// One page, in the largest type at which all of it fits.
+#let formula-sheet(body) = page(flipped: true, margin: 1cm, header: none, footer: none, layout(room => {
+  let (count, gutter) = (4, 0.5cm)
+  let sheet(size) = {
+    set text(size: size)
+    set par(justify: false, spacing: 0.6em, leading: 0.45em)
+    show heading.where(level: 1): it => block(below: 0.6em, text(size: 2 * size, it.body))
+    show heading.where(level: 2): set heading(outlined: false)
+    show heading.where(level: 2): it => block(above: 0.9em, below: 0.4em, sticky: true, text(size: 1.2 * size, it.body))
+    show par: it => block(sticky: true, it)
+    show math.equation.where(block: false): set text(top-edge: "bounds", bottom-edge: "bounds")
+    show math.equation.where(block: false): box
+    show math.equation.where(block: true): set block(above: 0.6em, below: 0.9em)
+    body
+  }
+  let width = (room.width - (count - 1) * gutter) / count
+  let fits(size) = measure(sheet(size), width: width).height < 0.94 * count * room.height
+  let size = range(36, 19, step: -1).map(quarters => quarters * 0.25pt).find(fits)
+  columns(count, gutter: gutter, sheet(if size == none { 7pt } else { size }))
+}))
 
 #let book(title, subtitle, body) = {
   set document(title: title + ", " + subtitle, date: none)
