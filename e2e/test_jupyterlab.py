@@ -52,6 +52,19 @@ def command(page, name, **arguments):
     )
 
 
+def test_a_link_on_the_front_page_opens_the_docs_rendered(lab, page):
+    expect(page.locator(".jp-Notebook h1")).to_be_visible(timeout=PATIENCE)
+    page.evaluate(
+        """() => {
+            const notebook = jupyterapp.shell.currentWidget.content;
+            const links = cell => cell.model.sharedModel.getSource().includes("docs/formulas.md");
+            return notebook.scrollToItem(notebook.widgets.findIndex(links), "end");
+        }"""
+    )
+    page.locator(".jp-Notebook a[href*='formulas.md']").first.click()
+    expect(page.locator(".jp-MarkdownViewer h1")).to_contain_text("Formula sheet", timeout=PATIENCE)
+
+
 def test_a_lecture_runs_its_slider_redraws_and_saving_updates_the_pair(lab, page):
     tab = page.locator(".lm-TabBar-tab.jp-mod-current")
     expect(tab).to_contain_text(lecture_notebooks()[0].name, timeout=PATIENCE)

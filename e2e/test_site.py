@@ -2,6 +2,7 @@
 
 import re
 from html.parser import HTMLParser
+from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 import pytest
@@ -74,6 +75,14 @@ def test_search_finds_schur(visit, page):
     expect(page.locator("#search-results a[href^='03-offset.html']").first).to_be_visible()
 
 
+def test_on_a_phone_the_menu_leads_to_another_lecture(visit, page):
+    page.set_viewport_size({"width": 375, "height": 700})
+    visit("index.html")
+    page.locator(".primary-toggle:visible").click()
+    page.locator(".bd-links a[href='03-offset.html']").click()
+    expect(page).to_have_url(re.compile("03-offset.html$"))
+
+
 def test_a_solution_is_folded_until_clicked(visit, page):
     visit("03-offset.html")
     solution = page.locator("details.solution").first
@@ -123,6 +132,14 @@ def test_a_derivation_appears_a_step_at_a_time(visit, page):
     expect(slide.locator(".standing")).to_have_css("opacity", "0")
 
 
+def test_the_speakers_window_shows_the_notes(visit, page):
+    open_deck("03-offset", visit, page)
+    opening = page.locator("aside.notes p").first.text_content()[:20]
+    with page.expect_popup() as popup:
+        page.keyboard.press("s")
+    expect(popup.value.locator(".speaker-controls-notes")).to_contain_text(opening, timeout=30_000)
+
+
 def test_the_book_has_every_solution_a_one_page_formula_sheet_and_no_raw_tex(built_site):
     book = PdfReader(built_site / pdf.BOOK.name)
     pages = [page.extract_text() for page in book.pages]
@@ -140,3 +157,11 @@ def test_the_book_has_every_solution_a_one_page_formula_sheet_and_no_raw_tex(bui
     assert "".join(pages[:appendix]).count("Solution on page") == solutions
     assert len(re.findall(r"^Exercise \d+:", "\n".join(pages[appendix:]), re.M)) == solutions
     assert "$$" not in "".join(pages)
+
+
+def test_binder_and_colab_links_appear_once_the_address_is_set():
+    path = Path("lectures/13-splines.ipynb")
+    assert "https://" not in site.toolbar(path, None)
+    links = site.toolbar(path, "https://github.com/a/b")
+    assert "mybinder.org/v2/gh/a/b/HEAD?urlpath=lab/tree/course/lectures/13-splines.ipynb" in links
+    assert "colab.research.google.com/github/a/b/blob/main/lectures/13-splines.ipynb" in links

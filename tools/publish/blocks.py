@@ -15,7 +15,9 @@ from nbformat import NotebookNode
 from tools.conventions import heading, split_at_headings, strip_ansi, title
 from tools.pairs import read
 
-Kind = Literal["prose", "code", "solution", "figure", "derivation", "math", "result", "printed"]
+Kind = Literal[
+    "prose", "code", "solution", "figure", "derivation", "verdict", "math", "result", "printed"
+]
 # Gives the address of a linked file in one edition, or None if that edition has no place for it.
 Locate = Callable[[Path, str], str | None]
 
@@ -96,7 +98,7 @@ def output_block(output: NotebookNode, tags: list[str]) -> Block:
         return Block("result", "<div>" + re.sub(r"\n\s*\n", "\n", markup.strip()) + "</div>", tags)
     if "text/markdown" in data:
         text = data["text/markdown"]
-        return Block("math" if text.startswith("$$") else "result", text, tags)
+        return Block("math" if re.fullmatch(r"\$\$[^$]*\$\$", text) else "verdict", text, tags)
     if "text/latex" in data:
         tex = data["text/latex"].strip().strip("$").removeprefix(r"\displaystyle").strip()
         return Block("math", f"$$\n{tex}\n$$", tags)

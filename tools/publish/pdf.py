@@ -25,7 +25,7 @@ HTML = common.renderer(
 
 
 def locate(target: Path, _fragment: str) -> str | None:
-    """A place in the book, else on the web, else a path that book.lua prints after the text."""
+    """A place in the book, else on the web, else a path that book.lua prints as a footnote."""
     if common.is_lecture(target) or target == SHEET:
         return f"#at-{target.stem}"
     return common.in_repository(target) or f"path:{target.relative_to(ROOT).as_posix()}"

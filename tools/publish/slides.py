@@ -159,7 +159,7 @@ class Deck:
                 self.quote(text)
             case "figure":
                 self.add(kind, [text])
-            case "math" | "table" | "result":
+            case "math" | "table" | "result" | "verdict":
                 self.add(kind, [*self.lead_in(), text])
             case "list":
                 for body in list_slides(text):

@@ -23,7 +23,7 @@ function Link(link)
   elseif path:match("[^/]*$") == pandoc.utils.stringify(link):match("[^/]*$") then
     return pandoc.Code(path)
   end
-  return link.content .. { pandoc.Str(" ("), pandoc.Code(path), pandoc.Str(")") }
+  return link.content .. { pandoc.Note(pandoc.Plain(pandoc.Code(path))) }
 end
 
 -- Pandoc keeps cases together only if they have a second column.
@@ -39,6 +39,7 @@ end
 -- LaTeX that would not look the same in Typst, rewritten as LaTeX that does.
 function Math(math)
   math.text = math.text
+    :gsub("\\text{([,;:]) *", "%1\\text{")
     :gsub("\\text{ *([^{}]-) *}", "\\text{%1}") -- Typst puts its own spaces around words
     :gsub("&&", "&& \\qquad ") -- and none between aligned columns
     :gsub("\\;", "\\ ") -- pandoc rounds this space to zero

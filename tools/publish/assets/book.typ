@@ -23,6 +23,7 @@
 #let cell-printed(body) = barred(rgb("#c3c9d0"), none, body, inset: (x: 7pt, y: 3pt))
 #let cell-figure(body) = block(width: 100%, breakable: false, align(center, body))
 #let cell-result(body) = block(width: 100%, text(size: 0.92em, body))
+#let cell-verdict(body) = barred(muted, rgb("#f5f7f9"), breakable: false, body)
 #let cell-derivation(body) = barred(proved, rgb("#f3faf7"), breakable: false, {
   set par(justify: false)
   body
@@ -98,7 +99,12 @@
 
   show outline.entry.where(level: 1): set block(above: 1.15em)
   show outline.entry.where(level: 1): set text(weight: "bold")
-  outline(depth: 2, indent: 1.3em)
+  page(margin: 2cm, {
+    heading(outlined: false)[Contents]
+    set text(size: 9.5pt)
+    set par(justify: false)
+    columns(2, gutter: 1cm, outline(title: none, depth: 2, indent: 1.3em))
+  })
 
   set page(numbering: "1", header: context {
     let chapters = query(heading.where(level: 1)).filter(it => it.location().page() <= here().page())
