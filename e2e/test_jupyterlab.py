@@ -14,6 +14,9 @@ from tools import pairs
 from tools.layout import ROOT, lecture_notebooks
 
 PATIENCE = 120_000  # milliseconds
+KERNEL_IS_IDLE = (
+    "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status == 'idle'"
+)
 
 
 @pytest.fixture
@@ -52,6 +55,13 @@ def command(page, name, **arguments):
     )
 
 
+def test_saving_a_lecture_that_was_only_read_changes_no_byte(lab, page):
+    page.wait_for_function(KERNEL_IS_IDLE)
+    command(page, "docmanager:save")
+    changed = subprocess.check_output(["git", "diff"], cwd=lab, text=True)
+    assert not changed
+
+
 def test_a_link_on_the_front_page_opens_the_docs_rendered(lab, page):
     expect(page.locator(".jp-Notebook h1")).to_be_visible(timeout=PATIENCE)
     page.evaluate(
@@ -71,9 +81,7 @@ def test_a_lecture_runs_its_slider_redraws_and_saving_updates_the_pair(lab, page
     path = lab / "lectures/03-offset.ipynb"
     command(page, "docmanager:open", path="lectures/03-offset.ipynb")
     expect(tab).to_contain_text(path.name)
-    page.wait_for_function(
-        "jupyterapp.shell.currentWidget.sessionContext.session?.kernel?.status == 'idle'"
-    )
+    page.wait_for_function(KERNEL_IS_IDLE)
     command(page, "notebook:run-all-cells")
 
     cells = page.evaluate(

@@ -11,7 +11,7 @@ import yaml
 from regkit import course
 from regkit.homework.build import build
 from tools import formulas, pairs
-from tools.conventions import tidy
+from tools.conventions import has_code, tidy
 from tools.layout import DOCS, HOMEWORK, ROOT, homework_sources, lecture_notebooks
 from tools.publish.blocks import relink
 
@@ -34,7 +34,7 @@ def test_a_lecture_is_stored_run_folded_and_without_widgets(path):
     assert "widgets" not in notebook.metadata, "run `make sync`"
     for cell, wanted in zip_longest(notebook.cells, tidy(notebook).cells):
         assert cell | {"id": wanted.id} == wanted, "run `make sync`"
-        if cell.cell_type == "code" and cell.source:
+        if has_code(cell):
             assert cell.execution_count, "nbval does not compare an unrun cell: run `make sync`"
 
 

@@ -23,7 +23,7 @@ METADATA = {
         "cell_metadata_filter": "tags,-all",
         "notebook_metadata_filter": "-jupytext.text_representation.jupytext_version",
     },
-    "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
+    "kernelspec": {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"},
     "language_info": {"name": "python", "pygments_lexer": "ipython3"},
 }
 
@@ -44,6 +44,10 @@ def heading(cell: NotebookNode) -> Heading | None:
     """The heading that a cell starts with."""
     match = re.match(r"(#{1,6})[ \t]+(.*)", cell.source) if cell.cell_type == "markdown" else None
     return Heading(len(match[1]), match[2].strip()) if match else None
+
+
+def has_code(cell: NotebookNode) -> bool:
+    return cell.cell_type == "code" and bool(cell.source.strip())
 
 
 def strip_ansi(text: str) -> str:

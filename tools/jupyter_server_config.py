@@ -9,3 +9,7 @@ c = get_config()
 c.ServerApp.root_dir = str(ROOT)
 c.ContentsManager.pre_save_hook = record_save
 c.LabApp.default_url = f"/lab/tree/{lecture_notebooks()[0].relative_to(ROOT).as_posix()}"
+
+# Nothing reaches for the network: no news, no check for updates, no list of extensions.
+c.LabApp.app_settings_dir = str(ROOT / "tools/lab-settings")
+c.LabApp.extension_manager = "readonly"

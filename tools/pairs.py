@@ -16,7 +16,7 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
 from nbformat import NotebookNode
 
-from tools.conventions import put_away, strip_ansi, tidy
+from tools.conventions import METADATA, has_code, put_away, strip_ansi, tidy
 
 FORMAT = "md:myst"
 
@@ -53,7 +53,10 @@ def record_save(model: dict[str, Any], **_: Any) -> None:
     if "pair" in metadata and "md" in metadata.get("jupytext", {}).get("formats", ""):
         notebook = model["content"] = nbformat.from_dict(model["content"])
         put_away(notebook.cells)
-        notebook.metadata["pair"] = {"agreed": fingerprint(notebook), "executed": False}
+        agreed = fingerprint(notebook)
+        executed = metadata["pair"] == {"agreed": agreed, "executed": True}
+        record = {"agreed": agreed, "executed": executed}
+        notebook.metadata = nbformat.from_dict(METADATA | {"pair": record})
 
 
 def agreed_states(path: Path, notebook: NotebookNode) -> set[str | None]:
@@ -105,8 +108,11 @@ def is_current(path: Path) -> bool:
     if not (path.exists() and markdown.exists()):
         return False
     notebook = read(path)
-    return notebook == stored(notebook, executed=True) and (
-        markdown.read_text(encoding="utf-8") == to_markdown(notebook)
+    counts = [cell.execution_count for cell in notebook.cells if has_code(cell)]
+    return (
+        counts == list(range(1, len(counts) + 1))
+        and notebook == stored(notebook, executed=True)
+        and markdown.read_text(encoding="utf-8") == to_markdown(notebook)
     )
 
 

@@ -42,6 +42,13 @@ def test_running_an_unchanged_lecture_again_changes_no_byte(lecture):
     assert [half.read_bytes() for half in halves(lecture)] == before
 
 
+def test_a_lecture_whose_outputs_were_cleared_is_due_for_a_run(lecture):
+    notebook = pairs.read(lecture)
+    notebook.cells[1].update(outputs=[], execution_count=None)
+    pairs.write_pair(lecture, notebook)
+    assert not pairs.is_current(lecture)
+
+
 def test_solutions_drawing_code_and_checks_are_folded(executed):
     cells = pairs.read(executed).cells
     folded = [cell.source for cell in cells if cell.metadata.get("jp-MarkdownHeadingCollapsed")]

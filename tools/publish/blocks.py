@@ -12,7 +12,7 @@ from urllib.parse import unquote, urlsplit
 
 from nbformat import NotebookNode
 
-from tools.conventions import heading, split_at_headings, strip_ansi, title
+from tools.conventions import has_code, heading, split_at_headings, strip_ansi, title
 from tools.pairs import read
 
 Kind = Literal[
@@ -131,7 +131,7 @@ def load(path: Path, locate: Locate) -> Lecture:
         if cell.cell_type == "markdown":
             text = relink(cell.source, path, locate, cell.get("attachments"))
             into.append(Block("prose", text, tags))
-        elif cell.cell_type == "code" and cell.source.strip():
+        elif has_code(cell):
             outputs = [output_block(output, tags) for output in cell.outputs]
             if repeats_its_output(cell, outputs) and not is_front_page and "show-input" not in tags:
                 tags = [*tags, "hide-input"]
