@@ -5,25 +5,26 @@ offset would cost. Weights multiply each row by their square root (lectures/04-m
 """
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
 
-from regkit.solvers import inputs
+from regkit.solvers import inputs, threads
 from regkit.solvers.features import FeatureMap, Polynomial, feature_map
 from regkit.solvers.linalg import (
     CACHE,
     EPS,
     Array,
-    column_norms,
     inverse_triangle,
     norm,
+    power_of_two,
     qr_triangle,
     row_blocks,
 )
+from regkit.solvers.twofold import Pair, SlicedMatrix, add
 
 
 @dataclass(frozen=True)
@@ -49,9 +50,34 @@ class Columns:
             return None
         return self.features.rounding_errors(raw, 0.0 if self.origin is None else self.origin, Phi)
 
+    def plain(self, theta: Pair, shift: Array, y_shift: float = 0.0) -> Array:
+        """Coefficients of [1, φ(x)], from those of [1, φ(x - origin) - shift]."""
+        high, low = theta[0].copy(), theta[1].copy()
+        row = np.append(1.0, -shift)
+        unit = power_of_two(row) * (row != 0)
+        at_zero = SlicedMatrix(np.frexp(row)[0][None], None)
+        intercept = at_zero.times((high.T * unit).T, (low.T * unit).T)
+        high[:1], low[:1] = add(intercept, (np.array(y_shift), np.zeros(1)))
+        if self.origin is None or not isinstance(self.features, Polynomial):
+            return high
+        return self.features.multiply_out((high, low), self.origin)
+
     def names(self, count: int) -> tuple[str, ...]:
         names = self.given_names or inputs.default_names(self.d)
         return names if self.features is None else self.features._labels(names, count)
+
+
+class Reduced(NamedTuple):
+    """The centred, weighted [X y] on as few rows as leave every sum of squares unchanged."""
+
+    X: Array
+    y: Array
+    means: Array  # of X - shift and y - y_shift: what the shifts left over
+    well_conditioned: bool
+
+    def levels(self, coefs: Array) -> Array:
+        """The fitted value at x = shift, less y_shift."""
+        return self.means[-1] - coefs @ self.means[:-1]
 
 
 class Design:
@@ -62,7 +88,9 @@ class Design:
     ) -> None:
         self.table, self.columns, self.ones = table, columns, ones
         self.raw, self.X, self.y = table.values, columns.expand(table.values), y
-        self.all_X, self.all_y, self.kept = self.X, y, None
+        self.all_y, self.kept = y, None
+        if columns.features is not None:
+            columns.features.require_row_by_row(self.raw, self.X)
         if weights is not None and not weights.all():
             self.kept = kept = weights > 0
             self.raw, self.X, self.y, weights = self.raw[kept], self.X[kept], y[kept], weights[kept]
@@ -70,35 +98,41 @@ class Design:
         self.root = None if weights is None else np.sqrt(weights)
         self.n, self.p = self.X.shape
         self.root_total = math.sqrt(self.n) if self.root is None else norm(self.root)
-        self.share = (
-            np.full(self.n, 1 / self.n) if self.root is None else (self.root / self.root_total) ** 2
-        )
+        self.wide = self.p + ones > self.n
+        self.shift, self.y_shift = np.zeros(self.p), 0.0
+        if ones and weights is None and self.n > 20_000:  # any shift near the mean will do
+            self.shift = self.X[:: self.n // 1000 | 1].mean(axis=0, dtype=float)
+        elif ones:
+            self.shift = self.mean(self.X).astype(float)
         if ones:
-            self.shift = (self.share.astype(self.X.dtype, copy=False) @ self.X).astype(float)
-            self.y_shift = mean(self.y, self.share)
-        else:
-            self.shift, self.y_shift = np.zeros(self.p), 0.0
-        self._only_block: Array | None = None
+            self.y_shift = float(self.mean(self.y))
+            if abs(self.y_shift - self.y[0]) <= 1e-9 * abs(self.y_shift):  # exact if y is constant
+                self.y_shift += float(self.mean(self.y - self.y_shift))
 
     @classmethod
     def read(
-        cls, X: Any, y: Any, intercept: Any, weights: Any, features: Any, recentre: bool = False
+        cls, X: Any, y: Any, intercept: Any, weights: Any, features: Any, lam: float | None = None
     ) -> "Design":
-        """Check a solver's arguments. With `recentre`, polynomials are taken about the middle."""
-        table, y = inputs.training_data(X, y)
+        """Check a solver's arguments. Solvers that go on to the normal equations pass `lam`."""
+        # Where XᵀX comes next, it shows up any NaN without a pass over X for the purpose.
+        table = inputs.table(X, check_finite=False)
         n, d = table.values.shape
+        if lam is None or n <= d or weights is not None or features is not None:
+            inputs.require_finite(table.values, table.names, "X")
+        if not n or not d:
+            raise ValueError(f"X has no {'columns' if n else 'rows'}; a fit needs at least one.")
+        y = inputs.per_row(y, "y", n, X)
         ones = int(inputs.flag(intercept, "intercept"))
         weights = None if weights is None else inputs.row_weights(weights, n, X)
         features = None if features is None else feature_map(features)
         origin = None
-        if recentre and ones and isinstance(features, Polynomial) and features.degree > 1:
+        # With an intercept and no penalty, powers of x - mean give the same fit, more accurately.
+        if lam == 0 and ones and isinstance(features, Polynomial) and features.degree > 1:
             share = np.ones(n) if weights is None else weights / weights.max()
             origin = (share / share.sum()) @ table.values
         design = cls(table, y, weights, Columns(table.names, d, features, origin), ones)
         if not design.p + ones:
             raise ValueError("With no features and no intercept there is nothing to fit.")
-        if features is not None:
-            features.require_row_by_row(table.values, design.all_X)
         return design
 
     def subset(self, rows: Array) -> "Design":
@@ -107,74 +141,114 @@ class Design:
         table = inputs.Table(self.raw[rows], self.table.names, self.table.single)
         return Design(table, self.y[rows], weights, self.columns, self.ones)
 
-    @property
-    def wide(self) -> bool:
-        return self.p + self.ones > self.n
+    @cached_property
+    def share(self) -> Array:
+        """Each row's share of the total weight."""
+        if self.root is None:
+            return np.full(self.n, 1 / self.n)
+        return (self.root / self.root_total) ** 2
 
-    def block(self, rows: slice = slice(None), out: Array | None = None) -> Array:
+    def mean(self, values: Array) -> Array:
+        if self.root is None and values.ndim == 1:
+            return values.sum() / self.n
+        return self.share.astype(values.dtype, copy=False) @ values
+
+    def length(self, v: Array) -> float:
+        """√(Σ weights · v²)."""
+        return norm(v if self.root is None else self.root * v)
+
+    def spread(self) -> float:
+        """The square root of the total sum of squares."""
+        deviations = self.y - self.y_shift
+        if self.ones:
+            deviations -= self.mean(deviations)
+        return self.length(deviations)
+
+    @cached_property
+    def blocks(self) -> list[slice]:
+        """A is built a block of rows at a time, so that X is never copied whole."""
+        return list(row_blocks(self.n, self.p // 2 + 1, at_least=min(512, 2**20 // (self.p + 1))))
+
+    @cached_property
+    def _shifts(self) -> Array:
+        """What `block` subtracts, in its layout: numpy is slow to broadcast a short row."""
+        row = np.concatenate(([0.0] * self.ones, self.shift, [self.y_shift]))
+        if len(self.blocks) == 1 or self.p > 200:
+            return row[None]
+        return np.full((self.blocks[0].stop, len(row)), row, order=self._order)
+
+    @property
+    def _order(self) -> Any:
+        return "F" if self.X.strides[0] < self.X.strides[1] else "C"
+
+    def block(self, rows: slice) -> Array:
         """Some rows of A."""
         X = self.X[rows]
-        if out is None:
-            order: Any = "F" if X.strides[0] < X.strides[1] else "C"
-            out = np.empty((len(X), self.ones + self.p + 1), order=order)
-        A = out[: len(X)]
+        A = np.empty((len(X), self.ones + self.p + 1), order=self._order)
         A[:, 0] = 1.0
-        np.subtract(X, self.shift, out=A[:, self.ones : -1])
-        np.subtract(self.y[rows], self.y_shift, out=A[:, -1])
+        A[:, self.ones : -1], A[:, -1] = X, self.y[rows]
+        A -= self._shifts[: len(A)] if len(A) <= len(self._shifts) else self._shifts[0]
         if self.root is not None:
             A *= self.root[rows, None]
         return A
 
-    def blocks(self) -> Iterator[tuple[slice, Array]]:
-        """All of A, a block at a time in one buffer, so that X is never copied whole."""
-        if self.n * self.p <= CACHE:
-            if self._only_block is None:
-                self._only_block = self.block()
-            yield slice(None), self._only_block
-            return
-        A = None
-        for rows in row_blocks(self.n, self.p + 2, at_least=max(512, 2 * self.p)):
-            A = self.block(rows, A)
-            yield rows, A
-
-    def gram(self) -> Array:
-        """AᵀA."""
+    def gram(self, T: Array | None = None) -> Array:
+        """AᵀA or, given T, (AT)ᵀ(AT)."""
         inputs.reserve(self.p, self.p, "XᵀX", "use fewer columns")
-        products = (A.T @ A for _, A in self.blocks())
-        G = next(products)
-        for product in products:
-            G += product
+
+        def part(rows: slice) -> Array:
+            A = self.block(rows) if T is None else self.block(rows) @ T
+            return A.T @ A
+
+        # Blocks shorter than they are wide would spend their time adding up the parts.
+        blocks = self.blocks if self.p < 200 else row_blocks(self.n, CACHE, self.p + 400)
+        G = threads.total(part, blocks)
+        if not math.isfinite(G.trace()):
+            inputs.require_finite(self.table.values, self.table.names, "X")
         return G
 
     def householder(self) -> Array:
         """R of A = QR, stable whatever the condition number (lectures/06-singular-designs)."""
-        stack = [qr_triangle(A) for _, A in self.blocks()]
+        blocks = row_blocks(self.n, self.p + 2, at_least=8 * self.p)
+        stack = threads.total(lambda rows: [qr_triangle(self.block(rows))], blocks)
         while len(stack) > 1:
             stack = [qr_triangle(np.vstack(stack[k : k + 8])) for k in range(0, len(stack), 8)]
-        return np.pad(stack[0], ((0, self.ones + self.p + 1 - len(stack[0])), (0, 0)))
+        R = np.zeros((self.ones + self.p + 1,) * 2)
+        R[: len(stack[0])] = stack[0]
+        return R
 
-    def triangle(self) -> Array:
-        """R of A = QR, from AᵀA where squaring the condition number does no harm."""
-        G = self.gram()
-        R, failed = lapack.dpotrf(G[:-1, :-1])
-        if failed or not in_range(G.diagonal()):
-            return self.householder()
-        T = inverse_triangle(R)
-        if not (np.einsum("ij,ij->i", T, T) * G.diagonal()[:-1]).max() < 1e4:
-            return self.householder()
-        z = G[-1, :-1] @ T
-        return np.block([[R, z[:, None]], [np.zeros(len(z)), math.sqrt(max(G[-1, -1] - z @ z, 0))]])
+    def reduced(self, keep_rows: bool = False) -> Reduced:
+        """R of a QR factorisation; or, for wide data, the rows themselves less the intercept."""
+        ones, well_conditioned = self.ones, False
+        if self.wide or keep_rows:
+            R = self.block(slice(None))
+            if ones:  # a reflection gathers all that involves the intercept in the first row
+                v = self._mirror()
+                reflected = v @ R
+                for rows in self.blocks:
+                    R[rows] -= v[rows, None] * reflected
+        else:
+            G = self.gram()
+            R, failed = lapack.dpotrf(G)
+            if failed == len(G):  # y is fitted exactly
+                R[:-1, :-1], R[-1, -1] = lapack.dpotrf(G[:-1, :-1])[0], 0.0
+                R[:-1, -1] = lapack.dtrtrs(R[:-1, :-1], G[-1, :-1], trans=True)[0]
+            if failed in (0, len(G)) and in_range(G.diagonal()):
+                T = inverse_triangle(R[:-1, :-1])
+                well_conditioned = (np.einsum("ij,ij->i", T, T) * G.diagonal()[:-1]).max() < 1e4
+            if not well_conditioned:
+                R = self.householder()
+        means = R[0, 1:] / R[0, 0] if ones else np.zeros(self.p + 1)
+        return Reduced(R[ones:, ones:-1], R[ones:, -1], means, well_conditioned)
 
-    def centred(self) -> Array:
-        """[X y] centred and weighted, on one row fewer: a reflection takes out the intercept."""
-        A = self.block()
+    def restore_rows(self, M: Array) -> Array:
+        """Undo that reflection, on vectors with one entry for each of the reduced rows."""
         if not self.ones:
-            return A
-        v = self.mirror()
-        A[1:, 1:] -= v[1:, None] * (v @ A)[1:]
-        return A[1:, 1:]
+            return M
+        v = self._mirror()
+        return np.insert(M, 0, 0.0, axis=0) - np.multiply.outer(v, v[1:] @ M)
 
-    def mirror(self) -> Array:
+    def _mirror(self) -> Array:
         """v such that I - vvᵀ reflects the intercept's column onto the first axis."""
         v = np.sqrt(self.share)
         v[0] += 1
@@ -185,36 +259,46 @@ class Design:
         rounding, offset = np.full(self.p, EPS), np.abs(self.shift)
         features, d = self.columns.features, self.columns.d
         if features is None or (isinstance(features, Polynomial) and features.degree):
-            rounding[:d] = inputs.rounding(self.table)
-        if self.columns.origin is not None:
-            offset[:d] += np.abs(self.columns.origin)
+            rounding[:d] = EPS if self.table.single is False else inputs.rounding(self.table)
+            if self.columns.origin is not None:
+                offset[:d] += np.abs(self.columns.origin)
         return 2 * rounding * np.hypot(lengths, self.root_total * offset) + 32 * EPS * lengths
 
-    def lengths(self) -> Array:
-        """The length of each centred column of X."""
-        parts = [column_norms(A[:, self.ones : -1]) for _, A in self.blocks()]
-        return column_norms(np.array(parts))
+    def blur(self, coefs: Array, lengths: Array) -> Array:
+        """How far rounding in the columns, of these lengths, moves a fit, relative to y."""
+        if self.columns.features is not None:  # they were rounded before they were centred
+            lengths = np.hypot(lengths, self.root_total * self.shift)
+        return EPS * (np.abs(coefs) @ lengths) / (self.spread() or 1.0)
 
-    def residuals(self, level: float, coef: Array) -> Array:
-        """y - y_shift - level - (X - shift) coef."""
-        direction = np.concatenate(([-level] * self.ones, -coef, [1.0]))
-        r = np.concatenate([A @ direction for _, A in self.blocks()])
-        return r if self.root is None else r / self.root
+    def correlations(self, r: Array) -> Array:
+        """(X - shift)ᵀ (weights · r)."""
+        r = r if self.root is None else r * self.root
+        return threads.total(lambda rows: r[rows] @ self.block(rows), self.blocks)[self.ones : -1]
 
-    def length(self, v: Array) -> float:
-        """√(Σ weights · v²)."""
-        return norm(v if self.root is None else self.root * v)
+    def residuals(self, theta: Array, lengths: Array) -> tuple[Array, Array]:
+        """r = y - y_shift - [1, X - shift] theta, and [1, X - shift]ᵀ (weights · r)."""
+        ones, w, r = self.ones, theta[self.ones :], np.empty(self.n)
+        direction = np.concatenate((-theta, [1.0]))
 
-    def spread(self) -> float:
-        """The square root of the total sum of squares."""
-        deviations = self.y - self.y_shift
-        return self.length(deviations - self.share @ deviations if self.ones else deviations)
+        def shifted(rows: slice) -> Array:
+            A = self.block(rows)
+            gradient = np.dot(A, direction, out=r[rows]) @ A
+            if self.root is not None:
+                r[rows] /= self.root[rows]
+            return gradient[:-1]
 
+        def unshifted(rows: slice) -> Array:
+            X, part = self.X[rows].astype(float, copy=False), r[rows]
+            np.subtract(self.y[rows], self.y_shift, out=part)
+            part -= X @ w
+            part -= (theta[0] - self.shift @ w) * ones
+            part = part if self.weights is None else part * self.weights[rows]
+            total = part.sum()
+            return np.concatenate(([total] * ones, part @ X - total * self.shift))
 
-def mean(y: Array, share: Array) -> float:
-    """The weighted mean; exactly y's value if y is constant."""
-    rough = float(share @ y)
-    return rough + float(share @ (y - rough)) if abs(rough - y[0]) <= 1e-9 * abs(rough) else rough
+        # Over many rows, the little that small offsets add to the rounding averages out.
+        direct = self.n > 2000 and (np.abs(self.shift) * self.root_total <= 20 * lengths).all()
+        return r, threads.total(unshifted if direct else shifted, self.blocks)
 
 
 def in_range(squares: Array) -> bool:

@@ -15,17 +15,18 @@ import numpy as np
 from regkit.solvers import twofold
 from regkit.solvers.inputs import default_names, reserve, table, whole_number
 from regkit.solvers.linalg import Array, row_blocks
+from regkit.solvers.threads import numerical
 
 
 class FeatureMap:
+    @numerical
     def __call__(self, X: Any) -> Array:
         """The matrix Φ: one row for each row of X, one column for each feature."""
         values, names, _ = table(X)
         return self.apply(values, names)
 
     def apply(self, X: Array, names: Sequence[str] | None) -> Array:
-        with np.errstate(all="ignore"):
-            Phi = self._expand(X.astype(float, copy=False))
+        Phi = self._expand(X.astype(float, copy=False))
         if not np.isfinite(Phi).all():
             i, j = np.argwhere(~np.isfinite(Phi))[0]
             feature = self._labels(names or default_names(X.shape[1]), Phi.shape[1])[j]
@@ -41,8 +42,7 @@ class FeatureMap:
             return
         sample = Phi[:: len(X) // 16 + 1]
         for row in (0, len(X) - 1):
-            with np.errstate(all="ignore"):
-                alone = self._expand(X[row : row + 1].astype(float))[0]
+            alone = self._expand(X[row : row + 1].astype(float))[0]
             slack = 1e-6 * np.abs(sample).max(axis=0) + 1e-6 * np.abs(Phi[row])
             if alone.shape != slack.shape or not (np.abs(alone - Phi[row]) <= slack).all():
                 raise ValueError(
@@ -108,12 +108,11 @@ class Polynomial(FeatureMap):
         """The exact monomials of X - origin, less their rounded values Φ."""
         d = X.shape[1]
         low = np.zeros_like(Phi)
-        with np.errstate(all="ignore"):
-            if self.degree:
-                low[:, :d] = twofold.two_sum(X.astype(float), -np.asarray(origin))[1]
-            for new, j, old in self._steps(d):
-                factor = Phi[:, j, None], low[:, j, None]
-                low[:, new] = twofold.multiply(factor, (Phi[:, old], low[:, old]))[1]
+        if self.degree:
+            low[:, :d] = twofold.two_sum(X.astype(float), -np.asarray(origin))[1]
+        for new, j, old in self._steps(d):
+            factor = Phi[:, j, None], low[:, j, None]
+            low[:, new] = twofold.multiply(factor, (Phi[:, old], low[:, old]))[1]
         return np.nan_to_num(low, copy=False, posinf=0.0, neginf=0.0)
 
     def multiply_out(self, coefs: twofold.Pair, origin: Array) -> Array:

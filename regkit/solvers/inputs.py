@@ -31,7 +31,7 @@ def default_names(d: int) -> tuple[str, ...]:
     return ("x",) if d == 1 else tuple(f"x{j}" for j in range(d))
 
 
-def table(X: Any, name: str = "X") -> Table:
+def table(X: Any, name: str = "X", *, check_finite: bool = True) -> Table:
     """A list, array, series, frame or dict of columns as a matrix; 1-D input is one column."""
     if isinstance(X, Mapping) or hasattr(X, "columns"):
         result = _from_columns(X, name)
@@ -43,7 +43,8 @@ def table(X: Any, name: str = "X") -> Table:
         values = values if values.ndim == 2 else values.reshape(-1, 1)
         names = (label,) if isinstance(label, str) and label else None
         result = Table(values, names, values.dtype == np.float32)
-    require_finite(result.values, result.names, name)
+    if check_finite:
+        require_finite(result.values, result.names, name)
     return result
 
 
@@ -137,14 +138,6 @@ def require_finite(values: Array, names: Sequence[str] | None, name: str) -> Non
     )
 
 
-def training_data(X: Any, y: Any) -> tuple[Table, Array]:
-    inputs = table(X)
-    n, d = inputs.values.shape
-    if not n or not d:
-        raise ValueError(f"X has no {'columns' if n else 'rows'}; a fit needs at least one.")
-    return inputs, per_row(y, "y", n, X)
-
-
 def per_row(data: Any, name: str, n: int, X: Any) -> Array:
     """One number for each of the n rows of X."""
     values = table(data, name).values
@@ -194,12 +187,13 @@ def new_rows(X: Any, names: tuple[str, ...] | None, d: int) -> Array:
 
 def rounding(inputs: Table) -> Array:
     """How far each column may lie, relatively, from the numbers it was rounded from."""
-    result = np.full(inputs.values.shape[1], EPS)
-    for j in np.flatnonzero(np.broadcast_to(inputs.single, result.shape)):
-        column = inputs.values[:, j]
-        if np.abs(column).max() > 2**24 or (column != np.rint(column)).any():
-            result[j] = np.finfo(np.float32).eps
-    return result
+    X = inputs.values
+    single = np.broadcast_to(inputs.single, X.shape[1:]).copy()
+    if single.any():  # small whole numbers are exact even in single precision
+        for j in np.flatnonzero(single & (X[:64] == np.rint(X[:64])).all(axis=0)):
+            column = X[:, j].copy()
+            single[j] = np.abs(column).max() > 2**24 or (column != np.rint(column)).any()
+    return np.where(single, 2.0**-23, EPS)
 
 
 def number(value: Any, name: str, *, positive: bool = False) -> float:

@@ -14,8 +14,9 @@ from regkit.solvers.display import Summary, show
 from regkit.solvers.features import Polynomial
 from regkit.solvers.kernels import CustomKernel, DotProduct, Kernel, as_kernel
 from regkit.solvers.linalg import EPS, Array, norm, row_blocks
-from regkit.solvers.results import Fit, Path, RidgeFit
-from regkit.solvers.ridge import ridge, ridge_path
+from regkit.solvers.results import Fit, Path
+from regkit.solvers.ridge import RidgeFit, ridge, ridge_path
+from regkit.solvers.threads import all_threads, numerical
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -29,15 +30,15 @@ class KernelFit(Fit):
     _X: Array
     _primal: RidgeFit | None = None  # the same function, where the sum above would cancel
 
+    @numerical
     def predict(self, X: Any) -> Array:
         """The fitted function at each row of X."""
         new = self._columns.read(X).astype(float, copy=False)
         if self._primal is not None:
             return self._primal.predict(new)
         result = np.empty(len(new))
-        with np.errstate(all="ignore"):
-            for rows in row_blocks(len(new), len(self._X), at_least=64):
-                result[rows] = self.kernel.matrix(new[rows], self._X) @ self.alpha
+        for rows in row_blocks(len(new), len(self._X), at_least=64):
+            result[rows] = self.kernel.matrix(new[rows], self._X) @ self.alpha
         inputs.require_finite(result[:, None], None, "The kernel at X")
         return result + self.intercept
 
@@ -46,14 +47,14 @@ class KernelFit(Fit):
         return Summary("Kernel ridge regression", facts)
 
 
+@numerical
 def kernel_ridge(X: Any, y: Any, lam: float, *, kernel: Any, intercept: bool = True) -> KernelFit:
     """Minimise Σᵢ (yᵢ - b - f(xᵢ))² + lam ‖f‖², where f(x) = Σᵢ αᵢ k(xᵢ, x) and ‖f‖² = αᵀKα.
 
     The intercept b is not penalised. Derived in lectures/11-kernel-ridge.
     """
     lam, kernel = inputs.number(lam, "lam"), as_kernel(kernel)
-    with np.errstate(all="ignore"):
-        return _fit(Design.read(X, y, intercept, None, None), kernel, lam)
+    return _fit(Design.read(X, y, intercept, None, None), kernel, lam)
 
 
 def _fit(design: Design, kernel: Kernel, lam: float) -> KernelFit:
@@ -61,7 +62,8 @@ def _fit(design: Design, kernel: Kernel, lam: float) -> KernelFit:
     K = _kernel_matrix(kernel, X)
     size = K.diagonal().max()
     K[np.diag_indices_from(K)] += lam
-    factor, failed = lapack.dpotrf(K, overwrite_a=True, clean=False)
+    with all_threads(len(K) ** 3 / 3):
+        factor, failed = lapack.dpotrf(K, overwrite_a=True, clean=False)
     alpha, b, primal = np.full(design.n, np.nan), 0.0, None
     if not failed:
         alpha, u = lapack.dpotrs(factor, np.column_stack([y, np.ones(design.n)]))[0].T
@@ -70,18 +72,18 @@ def _fit(design: Design, kernel: Kernel, lam: float) -> KernelFit:
             alpha = alpha - b * u
     b += design.y_shift
     error = _rounding_error(size, alpha, y)
-    if not error < 1e-11 and lam and _has_features(kernel, X):
-        assert isinstance(kernel, DotProduct)
+    if lam and isinstance(kernel, DotProduct) and _better_as_ridge(kernel, X, error):
         primal = ridge(X, design.y, lam, intercept=bool(design.ones), features=kernel.features)
+        terms = np.abs(kernel.features(X)) @ np.abs(primal.coef)
+        if kernel.degree > 1 and EPS * norm(terms) > 1e-6 * norm(design.y):
+            raise _unsolvable(lam)
         alpha, b = primal.residuals / lam, primal.intercept
     elif not error < 1e-6:
         raise _unsolvable(lam)
     residuals = lam * alpha
-    return KernelFit(
-        *(residuals, design.n, norm(residuals), design.spread()),
-        Columns(design.table.names, design.p),
-        *(alpha, float(b), lam, kernel, X, primal),
-    )
+    columns = Columns(design.table.names, design.p)
+    fit = residuals, design.n, norm(residuals), design.spread(), columns
+    return KernelFit(*fit, alpha, float(b), lam, kernel, X, primal)
 
 
 def _kernel_matrix(kernel: Kernel, X: Array, copies: int = 1) -> Array:
@@ -107,10 +109,11 @@ def _rounding_error(size: float, alpha: Array, y: Array) -> float:
     return EPS * size * math.sqrt(len(y)) * (norm(alpha) / (norm(y) or 1.0))
 
 
-def _has_features(kernel: Kernel, X: Array) -> bool:
-    """Whether the kernel's features are few enough to run ridge on directly."""
+def _better_as_ridge(kernel: DotProduct, X: Array, error: float) -> bool:
+    """Whether to run ridge on the kernel's features, given the error of working with K."""
     n, d = X.shape
-    return isinstance(kernel, DotProduct) and Polynomial(kernel.degree).count(d) * n < 1e8
+    count = Polynomial(kernel.degree).count(d)
+    return not error < (1e-11 if count < 2 * n else 1e-6) and count * n < 10**7
 
 
 def _unsolvable(lam: float) -> ValueError:
@@ -120,6 +123,7 @@ def _unsolvable(lam: float) -> ValueError:
     )
 
 
+@numerical
 def kernel_ridge_path(
     X: Any, y: Any, lams: Any = None, *, kernel: Any, intercept: bool = True
 ) -> Path:
@@ -129,31 +133,41 @@ def kernel_ridge_path(
     """
     kernel = as_kernel(kernel)
     lams = None if lams is None else inputs.penalties(lams)
-    with np.errstate(all="ignore"):
-        design = Design.read(X, y, intercept, None, None)
-        if design.n < 2:
-            raise ValueError("X has one row; leave-one-out needs at least two.")
-        X = design.X.astype(float)
-        if isinstance(kernel, DotProduct) and _has_features(kernel, X):
-            path = ridge_path(X, design.y, lams, intercept=intercept, features=kernel.features)
-            lams, intercepts, cv_error = path.lams, path.intercepts, path.cv_error
-        else:
-            lams, intercepts, cv_error = _leave_one_out(design, kernel, X, lams)
-        best = _fit(design, kernel, Path.choose(lams, cv_error))
-    return Path("Kernel ridge", lams, None, intercepts, cv_error, best, "leave-one-out")
+    design = Design.read(X, y, intercept, None, None)
+    if design.n < 2:
+        raise ValueError("X has one row; leave-one-out needs at least two.")
+    X = design.X.astype(float)
+    path = None
+    if not isinstance(kernel, DotProduct) or Polynomial(kernel.degree).count(design.p) >= design.n:
+        *path, errors = _leave_one_out(design, kernel, X, lams)
+        if isinstance(kernel, DotProduct) and _better_as_ridge(kernel, X, errors.max()):
+            path = None
+        elif not errors.max() < 1e-6:
+            raise _unsolvable(path[0][~(errors < 1e-6)].max())
+    if path is None:
+        assert isinstance(kernel, DotProduct)
+        primal = ridge_path(X, design.y, lams, intercept=intercept, features=kernel.features)
+        path = [primal.lams, primal.intercepts, primal.cv_error]
+    grid, intercepts, cv_error = path
+    best = _fit(design, kernel, Path.choose(grid, cv_error))
+    return Path("Kernel ridge", grid, None, intercepts, cv_error, best, "leave-one-out")
 
 
 def _leave_one_out(
     design: Design, kernel: Kernel, X: Array, lams: Array | None
-) -> tuple[Array, Array, Array]:
-    """With α = Py, row i's leave-one-out residual is αᵢ / Pᵢᵢ."""
+) -> tuple[Array, Array, Array, Array]:
+    """The lams, and for each the intercept, the leave-one-out error and the rounding error.
+
+    With α = Py, row i's leave-one-out residual is αᵢ / Pᵢᵢ.
+    """
     K, y = _kernel_matrix(kernel, X, copies=3), design.y - design.y_shift
     size = K.diagonal().max()
     if lams is None:
         lams = (size or 1.0) * design.n * np.geomspace(10, 1e-8, 30)
-    values, U = scipy.linalg.eigh(
-        K, lower=False, overwrite_a=True, check_finite=False, driver="evd"
-    )
+    with all_threads(len(K) ** 3):
+        values, U = scipy.linalg.eigh(
+            K, lower=False, overwrite_a=True, check_finite=False, driver="evd"
+        )
     inverse = 1 / (values[:, None] + lams)
     alphas, b = U @ (inverse * (y @ U)[:, None]), np.zeros(len(lams))
     u = U @ (inverse * U.sum(axis=0)[:, None])
@@ -162,8 +176,6 @@ def _leave_one_out(
         b = alphas.sum(axis=0) / u.sum(axis=0)
         alphas -= b * u
         diagonal -= u * (u / u.sum(axis=0))
-    for lam, alpha in zip(lams, alphas.T, strict=True):
-        definite = values[0] + lam > 1e3 * EPS * values[-1]
-        if not (definite and _rounding_error(size, alpha, y) < 1e-6):
-            raise _unsolvable(lam)
-    return lams, design.y_shift + b, np.mean((alphas / diagonal) ** 2, axis=0)
+    errors = np.array([_rounding_error(size, alpha, y) for alpha in alphas.T])
+    errors[values[0] + lams <= 1e3 * EPS * values[-1]] = np.inf
+    return lams, design.y_shift + b, np.mean((alphas / diagonal) ** 2, axis=0), errors

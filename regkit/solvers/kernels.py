@@ -14,16 +14,17 @@ import numpy as np
 from regkit.solvers import inputs
 from regkit.solvers.features import FeatureMap, Polynomial
 from regkit.solvers.linalg import Array
+from regkit.solvers.threads import numerical
 
 
 class Kernel:
+    @numerical
     def __call__(self, A: Any, B: Any = None) -> Array:
         """The matrix of k(aᵢ, bⱼ); B is A unless given."""
         left, names, _ = inputs.table(A)
         right = left if B is None else inputs.new_rows(B, names, left.shape[1])
         inputs.reserve(len(left), len(right), "The kernel matrix", "use fewer rows")
-        with np.errstate(all="ignore"):
-            return self.matrix(left.astype(float), right.astype(float))
+        return self.matrix(left.astype(float), right.astype(float))
 
     def matrix(self, A: Array, B: Array) -> Array:
         raise NotImplementedError
@@ -48,10 +49,10 @@ def gaussian_exponents(A: Array, B: Array, h: float) -> Array:
     centre = A[len(A) // 2]
     a, b = (A - centre) / h, (B - centre) / h
     a2, b2 = np.einsum("ij,ij->i", a, a), np.einsum("ij,ij->i", b, b)
-    if a2.max() < 200:  # aᵀb - ‖a‖²/2 - ‖b‖²/2 is quick, but cancels far from the centre
-        if b2.max(initial=0.0) < 1e300:
-            left = np.column_stack([a, -a2 / 2, np.ones(len(a))])
-            return left @ np.column_stack([b, np.ones(len(b)), -b2 / 2]).T
+    # aᵀb - ‖a‖²/2 - ‖b‖²/2 is quick, but cancels far from the centre.
+    if a2.max() < 200 and b2.max(initial=0.0) < 1e300:
+        left = np.column_stack([a, -a2 / 2, np.ones(len(a))])
+        return left @ np.column_stack([b, np.ones(len(b)), -b2 / 2]).T
     total = np.zeros((len(A), len(B)))
     for j in range(A.shape[1]):
         difference = np.subtract.outer(A[:, j], B[:, j])

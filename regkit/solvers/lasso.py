@@ -1,24 +1,40 @@
-"""The lasso, its path and its k-fold cross-validation.
+"""The lasso, its path and its k-fold cross-validation."""
 
-Once we know which coefficients are nonzero, and their signs, the lasso is a linear system.
-An active-set method searches for that set, so its zeros are exact and its answer is exact to
-rounding. lectures/08-lasso derives the optimality conditions and the duality gap.
-"""
-
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import scipy.linalg
-from scipy.linalg import lapack
 
 from regkit.solvers import inputs
-from regkit.solvers.design import Design
+from regkit.solvers.active_set import ActiveSet, CholeskyFactor, QRFactor
+from regkit.solvers.design import Columns, Design
+from regkit.solvers.display import MAX_ROWS, Summary, show
 from regkit.solvers.linalg import EPS, Array, column_norms, norm
 from regkit.solvers.normal_equations import Solution
 from regkit.solvers.ols import unique_solution
-from regkit.solvers.results import LassoFit, Path, linear_fields
+from regkit.solvers.results import LinearFit, Path, linear_fields
+from regkit.solvers.spectrum import too_ill_conditioned
+from regkit.solvers.threads import numerical
 
 
+@dataclass(frozen=True, repr=False, eq=False)
+class LassoFit(LinearFit):
+    lam: float
+    gap: float  # the objective exceeds its minimum by at most this fraction of itself
+
+    def _estimates(self) -> list[tuple[str, float]]:
+        estimates = super()._estimates()
+        if len(estimates) <= MAX_ROWS:
+            return estimates
+        return estimates[: self._ones] + [pair for pair in estimates[self._ones :] if pair[1]]
+
+    def _summary(self) -> Summary:
+        nonzero = f"{np.count_nonzero(self.coef)} of {len(self.coef)} coefficients nonzero"
+        gap = "gap < 1e-10"  # or there would be no fit; its digits are rounding noise
+        return self._table("Lasso", [f"lam = {show(self.lam)}", *self._facts(), nonzero, gap])
+
+
+@numerical
 def lasso(
     X: Any, y: Any, lam: float, *, intercept: bool = True, weights: Any = None, features: Any = None
 ) -> LassoFit:
@@ -27,15 +43,37 @@ def lasso(
     Derived in lectures/08-lasso.
     """
     lam = inputs.number(lam, "lam")
-    with np.errstate(all="ignore"):
-        design = Design.read(X, y, intercept, weights, features, recentre=not lam)
-        if not lam:
-            return LassoFit(**linear_fields(design, unique_solution(design)), lam=lam, gap=0.0)
-        problem = _Problem(design)
-        coefs, gaps = problem.path(np.array([lam]))
-        return problem.fit(lam, coefs[0], gaps[0])
+    design = Design.read(X, y, intercept, weights, features, lam=None if lam else 0.0)
+    if not lam:
+        return LassoFit(**linear_fields(design, unique_solution(design)), lam=lam, gap=0.0)
+    solution, gap = _screened(design, lam) if design.p > 200 else _Problem(design).solve(lam)
+    return LassoFit(**linear_fields(design, solution), lam=lam, gap=gap)
 
 
+def _screened(design: Design, lam: float) -> tuple[Solution, float]:
+    """Solve on the most promising columns, adding more until no other has 2|xⱼᵀr| above lam."""
+    ones, chosen = design.ones, np.zeros(design.p, bool)
+    theta, lengths, r = np.zeros(ones + design.p), np.zeros(design.p), design.y - design.y_shift
+    single = np.broadcast_to(design.table.single, design.columns.d)[
+        np.arange(design.p) % design.columns.d
+    ]
+    while True:
+        pull = np.where(chosen, 0, np.abs(design.correlations(r)))
+        if chosen.any() and (pull <= lam / 2).all():
+            break
+        count = max(100, chosen.sum())
+        chosen[np.argsort(-pull)[:count]] = True
+        table = inputs.Table(design.X[:, chosen], None, single[chosen] & (design.X is design.raw))
+        part = Design(table, design.y, design.weights, Columns(None, int(chosen.sum())), ones)
+        solution, gap = _Problem(part).solve(lam)
+        r = solution.residuals
+    shift = design.shift.copy()
+    theta[np.append([True] * ones, chosen).astype(bool)] = solution.theta
+    shift[chosen], lengths[chosen] = solution.shift, solution.lengths
+    return Solution(shift, solution.y_shift, theta, r, lengths), gap
+
+
+@numerical
 def lasso_path(
     X: Any,
     y: Any,
@@ -51,20 +89,21 @@ def lasso_path(
     `folds` is a number k, which puts row i in fold i mod k, or one label for each row.
     Derived in lectures/08-lasso and 10-cross-validation.
     """
-    with np.errstate(all="ignore"):
-        design = Design.read(X, y, intercept, weights, features)
-        labels = None if folds is None else _fold_labels(folds, design)
-        problem = _Problem(design)
-        lams = problem.default_lams() if lams is None else inputs.penalties(lams)
-        inputs.reserve(len(lams), design.p, "The path", "use fewer lams")
-        coefs, gaps = problem.path(lams)
-        intercepts = design.y_shift + problem.levels(coefs) - coefs @ design.shift
-        names = design.columns.names(design.p)
-        if labels is None:
-            return Path("Lasso", lams, coefs, intercepts, None, None, None, names, gaps)
-        cv_error = sum(_held_out_error(design, labels == k, lams) for k in np.unique(labels))
-        k = int(np.argmax(lams == Path.choose(lams, cv_error)))
-        best = problem.fit(float(lams[k]), coefs[k], gaps[k])
+    design = Design.read(X, y, intercept, weights, features)
+    labels = None if folds is None else _fold_labels(folds, design)
+    problem = _Problem(design)
+    lams = problem.default_lams() if lams is None else inputs.penalties(lams)
+    inputs.reserve(len(lams), design.p, "The path", "use fewer lams")
+    coefs, gaps = problem.path(lams)
+    intercepts = design.y_shift + problem.reduced.levels(coefs) - coefs @ design.shift
+    names = design.columns.names(design.p)
+    if labels is None:
+        return Path("Lasso", lams, coefs, intercepts, None, None, None, names, gaps)
+    errors = [_held_out_error(design, labels == k, lams) for k in range(labels.max() + 1)]
+    cv_error = np.sum(errors, axis=0)
+    lam = Path.choose(lams, cv_error)
+    k = np.argmax(lams == lam)
+    best = LassoFit(**linear_fields(design, problem.solution(coefs[k])), lam=lam, gap=gaps[k])
     scheme = f"{labels.max() + 1}-fold"
     return Path("Lasso", lams, coefs, intercepts, cv_error, best, scheme, names, gaps)
 
@@ -90,170 +129,90 @@ def _fold_labels(folds: Any, design: Design) -> Array:
 
 def _held_out_error(design: Design, held_out: Array, lams: Array) -> Array:
     """One fold's part of the mean squared error."""
-    rest = design.subset(~held_out)
-    problem = _Problem(rest)
-    coefs, _ = problem.path(lams)
-    errors = (design.X[held_out] - rest.shift) @ coefs.T + problem.levels(coefs)
-    errors -= (design.y[held_out] - rest.y_shift)[:, None]
-    return design.share[held_out] @ errors**2
+    rest, test = _Problem(design.subset(~held_out)), design.subset(held_out)
+    coefs, _ = rest.path(lams)
+    # A sum of squares splits into its centred part and the part due to the mean.
+    reduced = test.reduced(keep_rows=True) if test.n < 1000 else test.reduced()
+    centred = column_norms(reduced.y[:, None] - reduced.X @ coefs.T)
+    mean = reduced.levels(coefs) - rest.reduced.levels(coefs)
+    mean += test.y_shift - rest.design.y_shift - coefs @ (test.shift - rest.design.shift)
+    return (np.hypot(centred, test.root_total * mean) / design.root_total) ** 2
 
 
 class _Problem:
-    """The lasso as ‖y - Zv‖² + 2 Σⱼ boundⱼ |vⱼ|, with y and the columns of Z of length 1."""
+    """The lasso as ‖y - Zv‖² + 2 lam Σⱼ priceⱼ |vⱼ|, with y and the columns of Z of length 1."""
 
     def __init__(self, design: Design) -> None:
-        self.design, ones = design, design.ones
-        if design.wide:
-            M = design.centred()
-            self.offsets = design.share @ (design.X - design.shift) * ones
-            self.y_offset = design.share @ (design.y - design.y_shift) * ones
-        else:  # R of [X y] = QR poses the same problem on d + 1 rows
-            R = design.triangle()
-            M, offsets = R[ones:, ones:], R[0, ones:] / R[0, 0] if ones else np.zeros(len(R))
-            self.offsets, self.y_offset = offsets[:-1], offsets[-1]
-        self.lengths, self.y_length = column_norms(M[:, :-1]), norm(M[:, -1]) or 1.0
-        noise = design.noise(self.lengths)
-        self.unit = np.where(self.lengths > noise, self.lengths, np.inf)  # constants become 0
-        self.Z, self.y = M[:, :-1] / self.unit, M[:, -1] / self.y_length
-        correlations = np.abs(self.y @ self.Z) * self.lengths
-        self.lam_max = 2 * self.y_length * correlations.max(initial=0.0)
+        self.design, self.reduced = design, design.reduced()
+        X, y = self.reduced.X, self.reduced.y
+        self.lengths, self.y_length = column_norms(X), norm(y) or 1.0
+        # A constant column can do nothing that the intercept does not do for free.
+        self.usable = np.flatnonzero(self.lengths > design.noise(self.lengths))
+        self.unit = self.lengths[self.usable]
+        self.Z = (X if len(self.unit) == design.p else X[:, self.usable]) / self.unit
+        self.y = y / self.y_length
+        self.lam_max = 2 * self.y_length * (np.abs(self.y @ self.Z) * self.unit).max(initial=0.0)
 
     def default_lams(self) -> Array:
         """100 values down from the least lam that gives all zeros, lower if units differ."""
-        lengths = self.unit[np.isfinite(self.unit)]
-        units = lengths.min() / lengths.max() if len(lengths) else 1.0
+        units = self.unit.min() / self.unit.max() if len(self.unit) else 1.0
         lowest = (1e-2 if self.design.wide else 1e-3) * units
         return (self.lam_max or 1.0) * np.geomspace(1, lowest, 100)
 
-    def levels(self, coefs: Array) -> Array:
-        return self.y_offset - coefs @ self.offsets
+    def solve(self, lam: float) -> tuple[Solution, float]:
+        coefs, gaps = self.path(np.array([lam]))
+        return self.solution(coefs[0]), float(gaps[0])
+
+    def solution(self, coef: Array) -> Solution:
+        design = self.design
+        theta = np.append([self.reduced.levels(coef)] * design.ones, coef)
+        residuals, _ = design.residuals(theta, self.lengths)
+        return Solution(design.shift, design.y_shift, theta, residuals, self.lengths)
 
     def path(self, lams: Array) -> tuple[Array, Array]:
         """Coefficients and relative duality gaps. Each solution starts from the one before."""
-        coefs, gaps = np.zeros((len(lams), self.design.p)), np.zeros(len(lams))
-        search, reached = _ActiveSet(self.Z, self.y), self.lam_max
-        usable = np.isfinite(self.unit)
-        for k in np.argsort(-lams):
-            lam = lams[k]
-            if lam == 0:
-                coefs[k] = unique_solution(self.design).theta[self.design.ones :]
-            elif lam < self.lam_max:
-                # Long strides let in many columns that only have to leave again.
-                while lam < 0.3 * reached < np.inf and reached > 1e-30 * self.lam_max:
-                    reached *= 0.3
-                    search.solve(np.where(usable, reached / 2 / self.y_length / self.unit, 2))
-                bound = np.where(usable, lam / 2 / self.y_length / self.unit, 2)
-                gaps[k], reached = search.solve(bound), lam
-                active = search.active
-                coefs[k, active] = search.v * self.y_length / self.unit[active]
+        Z, y, easy = self.Z, self.y, self.reduced.well_conditioned
+        factor = CholeskyFactor(Z, y) if easy else QRFactor(Z, y)
+        search, reached = ActiveSet(factor), self.lam_max
+        price = 0.5 / self.y_length / self.unit
+        V, duals = np.zeros((len(lams), len(price))), np.zeros((len(lams), len(y)))
+        solved = np.flatnonzero((lams > 0) & (lams < self.lam_max))
+        for k in solved[np.argsort(-lams[solved])]:
+            # Long strides let in many columns that only have to leave again.
+            while not easy and 1e-30 * self.lam_max + lams[k] < 0.3 * reached < np.inf:
+                search.solve(reached := 0.3 * reached, price)
+            search.solve(reached := lams[k], price)
+            V[k, search.active] = search.v
+            if isinstance(factor, QRFactor):
+                duals[k] = factor.r
+
+        used = np.flatnonzero(V.any(axis=0))
+        V = V[:, used]
+        V[np.abs(V) < 64 * EPS * np.abs(V).max(1, initial=0, keepdims=True)] = 0  # exact ties
+        gaps, coefs = np.zeros(len(lams)), np.zeros((len(lams), self.design.p))
+        bounds = lams[solved, None] * price[used]
+        gaps[solved] = _gaps(Z[:, used], y, V[solved], bounds, None if easy else duals[solved])
+        coefs[:, self.usable[used]] = V * self.y_length / self.unit[used]
+        if not gaps.max() < 1e-10:
+            raise too_ill_conditioned(lams[~(gaps < 1e-10)].max())
+        if not lams.all():
+            coefs[lams == 0] = unique_solution(self.design).theta[self.design.ones :]
         return coefs, gaps
 
-    def fit(self, lam: float, coef: Array, gap: float) -> LassoFit:
-        design, level = self.design, float(self.levels(coef))
-        theta, residuals = np.append([level] * design.ones, coef), design.residuals(level, coef)
-        solution = Solution(design.shift, design.y_shift, theta, residuals, self.lengths)
-        return LassoFit(**linear_fields(design, solution), lam=lam, gap=float(gap))
 
+def _gaps(Z: Array, y: Array, V: Array, bounds: Array, duals: Array | None) -> Array:
+    """(primal - dual) / primal for each row of V, on the columns that were ever nonzero.
 
-class _ActiveSet:
-    """The nonzero coefficients v, their signs, and Z[:, active] = QR, kept up to date.
-
-    Every step lowers the objective, so no set comes up twice and the search ends.
+    The dual point is the residual (or a more accurate copy of it), scaled back until every
+    |zⱼᵀr| is within its bound, give or take the rounding of that product.
     """
-
-    def __init__(self, Z: Array, y: Array) -> None:
-        self.Z, self.y = Z, y
-        self.capacity = min(Z.shape)
-        self.Q = np.empty((len(Z), self.capacity), order="F")
-        self.R = np.zeros((self.capacity, self.capacity), order="F")
-        self.active, self.signs, self.v = np.zeros(0, int), np.zeros(0), np.zeros(0)
-
-    def solve(self, bound: Array) -> float:
-        """Move to the optimum for these bounds, and return the relative duality gap."""
-        for _ in range(100 + 50 * self.capacity):
-            r = self._descend(bound)
-            correlations = r @ self.Z
-            # At the optimum no column has |zⱼᵀr| above its bound.
-            excess = np.abs(correlations) - bound
-            excess[self.active] = 0
-            violators = np.flatnonzero(excess > 16 * EPS * (norm(r) + bound))
-            if not len(violators):
-                return self._gap(r, correlations, bound)
-            worst = violators[np.argsort(-excess[violators])][: 8 + len(self.active) // 2]
-            self._admit(worst, np.sign(correlations[worst]), bound)
-        raise ValueError("The lasso did not settle; standardise the columns or raise lam.")
-
-    def _solve_R(self, b: Array, transpose: bool = False) -> Array:
-        return lapack.dtrtrs(self.R[:, : len(b)], b, trans=transpose)[0] if len(b) else b
-
-    def _descend(self, bound: Array) -> Array:
-        """Minimise over the active columns, dropping those that reach zero. Returns y - Zv."""
-        while True:
-            Q = self.Q[:, : len(self.active)]
-            # The optimality conditions: RᵀR v = Zᵀy - bound · signs.
-            pull = self._solve_R(bound[self.active] * self.signs, transpose=True)
-            z = self.y @ Q
-            target = self._solve_R(z - pull)
-            wrong = np.flatnonzero(target * self.signs <= 0)
-            if not len(wrong):
-                self.v = target
-                outside = self.y - Q @ z
-                return outside + Q @ (pull - outside @ Q)
-            self._advance(target - self.v, wrong)
-
-    def _advance(self, direction: Array, shrinking: Array) -> float:
-        """Move v along `direction` until a coefficient reaches zero, and drop that one."""
-        steps = np.abs(self.v[shrinking]) / np.maximum(np.abs(direction[shrinking]), 1e-300)
-        step = steps.min()
-        self.v = self.v + step * direction
-        leaving = shrinking[steps == step]
-        k = len(self.active)
-        for position in leaving[::-1]:
-            if position < k - 1:
-                Q, R = scipy.linalg.qr_delete(
-                    self.Q[:, :k], self.R[:k, :k], position, 1, "col", True, False
-                )
-                self.Q[:, : k - 1], self.R[: k - 1, : k - 1] = Q[:, : k - 1], R[: k - 1]
-            k -= 1
-        keep = np.ones(len(self.v), bool)
-        keep[leaving] = False
-        self.active, self.signs, self.v = self.active[keep], self.signs[keep], self.v[keep]
-        return step
-
-    def _admit(self, columns: Array, signs: Array, bound: Array) -> None:
-        """Add those of the columns that are independent; swap in the first if it is not."""
-        for position, (j, sign) in enumerate(zip(columns, signs, strict=True)):
-            value = 0.0
-            inside, outside = self._split(j)
-            while norm(outside) < 1e-13 or len(self.active) == self.capacity:
-                # The active columns add up to this one: trading them for it leaves the fit
-                # alone and lowers the penalty, until one of them reaches zero.
-                direction = -sign * self._solve_R(inside)
-                shrinking = np.flatnonzero(direction * self.signs < 0)
-                if position or not len(shrinking):
-                    return
-                value += sign * self._advance(direction, shrinking)
-                inside, outside = self._split(j)
-            k, length = len(self.active), norm(outside)
-            self.Q[:, k], self.R[:k, k], self.R[k, k] = outside / length, inside, length
-            self.R[k, :k] = 0
-            self.active, self.signs = np.append(self.active, j), np.append(self.signs, sign)
-            self.v = np.append(self.v, value)
-            if value:
-                return
-
-    def _split(self, j: int) -> tuple[Array, Array]:
-        """Column j as Q · inside + outside. Gram-Schmidt is accurate if it is done twice."""
-        Q = self.Q[:, : len(self.active)]
-        inside = self.Z[:, j] @ Q
-        outside = self.Z[:, j] - Q @ inside
-        again = outside @ Q
-        return inside + again, outside - Q @ again
-
-    def _gap(self, r: Array, correlations: Array, bound: Array) -> float:
-        """(primal - dual) / primal, with r, scaled back inside the bounds, as the dual point."""
-        residuals = self.y - self.Z[:, self.active] @ self.v
-        penalty = 2 * bound[self.active] @ np.abs(self.v)
-        scale = (bound / np.maximum(np.abs(correlations) - 16 * EPS * norm(r), bound)).min()
-        gap = norm(residuals - scale * r) ** 2 + (1 - scale) * penalty
-        return gap / (residuals @ residuals + penalty)
+    residuals = y - V @ Z.T
+    slack = 16 * EPS * (1 + np.abs(V).sum(axis=1) if duals is None else column_norms(duals.T))
+    duals = residuals if duals is None else duals
+    pull, slack = duals @ Z, slack[:, None]
+    scale = (bounds / np.maximum(np.abs(pull) - slack, bounds)).min(1, initial=1.0, keepdims=True)
+    unearned = np.maximum(bounds - scale * pull * np.sign(V) - slack, 0)
+    gaps = np.square(residuals - scale * duals).sum(axis=1) + 2 * (unearned * np.abs(V)).sum(axis=1)
+    penalty = 2 * (bounds * np.abs(V)).sum(axis=1)
+    # In an exact fit the objective itself is only rounding.
+    return gaps / np.maximum(np.square(residuals).sum(axis=1) + penalty, 1e-16)

@@ -1,5 +1,6 @@
 """Small pieces of linear algebra that several solvers share."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -21,6 +22,8 @@ def row_blocks(n: int, width: int, at_least: int = 1) -> Iterator[slice]:
 
 def norm(v: Array) -> float:
     """The length of a vector, even where its square would overflow or underflow."""
+    if len(v) > 1000 and 1e-280 < (square := float(np.vdot(v, v))) < 1e280:
+        return math.sqrt(square)
     return blas.dnrm2(v) if len(v) else 0.0
 
 
@@ -32,7 +35,7 @@ def power_of_two(size: Array | float) -> Array:
 def column_norms(A: Array) -> Array:
     """The length of each column, even where its square would overflow or underflow."""
     lengths = np.sqrt(np.einsum("ij,ij->j", A, A))
-    for j in np.flatnonzero(~((lengths > 1e-140) & (lengths < 1e140))):
+    for j in (~((lengths > 1e-140) & (lengths < 1e140))).nonzero()[0]:
         lengths[j] = norm(A[:, j])
     return lengths
 

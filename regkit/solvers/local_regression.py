@@ -12,9 +12,10 @@ from regkit.solvers.design import Columns, Design
 from regkit.solvers.display import Displayed, Summary, show
 from regkit.solvers.features import Polynomial
 from regkit.solvers.kernels import gaussian_exponents
-from regkit.solvers.linalg import EPS, Array, column_norms, norm, row_blocks
+from regkit.solvers.linalg import EPS, Array, column_norms, norm, power_of_two, row_blocks
 from regkit.solvers.ols import NotUnique, unique_solution
 from regkit.solvers.results import frozen, r_squared
+from regkit.solvers.threads import numerical
 
 REACH = 13  # bandwidths; a row further away has a weight below 1e-36
 
@@ -59,6 +60,7 @@ class LocalFit(Displayed):
         )
 
 
+@numerical
 def local_regression(
     X: Any, y: Any, bandwidth: float | None = None, *, degree: int = 1
 ) -> LocalFit:
@@ -71,17 +73,19 @@ def local_regression(
     degree = inputs.whole_number(degree, "degree", 0)
     if bandwidth is not None:
         bandwidth = inputs.number(bandwidth, "bandwidth", positive=True)
-    with np.errstate(all="ignore"):
-        design = Design.read(X, y, True, None, Polynomial(degree), recentre=True)
-        try:
-            unique_solution(design)
-        except NotUnique as error:
-            cause = str(error).rpartition(";")[0]
-            raise ValueError(f"{cause}; drop a column or lower the degree.") from None
-        smoother = _Smoother(design.raw, design.y, design.y_shift, degree)
-        bandwidth = bandwidth or _best_bandwidth(smoother)
-        columns = Columns(design.table.names, design.columns.d)
-        return LocalFit(bandwidth, degree, design.n, smoother, columns, design.spread())
+    design = Design.read(X, y, True, None, None)
+    unit = power_of_two(np.abs(design.X).max(axis=0))
+    scaled = design.table._replace(values=design.X / unit)
+    global_fit = Columns(scaled.names, design.p, Polynomial(degree), design.shift / unit)
+    try:
+        unique_solution(Design(scaled, design.y, None, global_fit, 1))
+    except NotUnique as error:
+        cause = str(error).rpartition(";")[0]
+        raise ValueError(f"{cause}; drop a column or lower the degree.") from None
+    smoother = _Smoother(design.raw, design.y, design.y_shift, degree)
+    bandwidth = bandwidth or _best_bandwidth(smoother)
+    columns = Columns(design.table.names, design.columns.d)
+    return LocalFit(bandwidth, degree, design.n, smoother, columns, design.spread())
 
 
 class _Smoother:
@@ -94,6 +98,7 @@ class _Smoother:
         self.level, self.polynomial = level, Polynomial(degree)
         self.width = np.ptp(self.X, axis=0)
 
+    @numerical
     def at(self, points: Array, h: float) -> Array:
         order = np.argsort(points[:, self.axis])
         result = np.empty(len(points))
@@ -103,6 +108,7 @@ class _Smoother:
             raise ValueError(f"Row {row} of X is too far from the data; use a larger bandwidth.")
         return result
 
+    @numerical
     def residuals(self, h: float, leave_out: bool) -> Array:
         result = np.empty(len(self.y))
         result[self.order] = self.y - self._smooth(self.X, h, leave_out)
@@ -113,8 +119,8 @@ class _Smoother:
         residuals = self.residuals(h, leave_out=True)
         if not np.isfinite(residuals).all():
             raise ValueError(
-                f"Without row {np.argmin(np.isfinite(residuals))} of X the local fit is not unique, "
-                "so there is no leave-one-out error; give a bandwidth or lower the degree."
+                f"Without row {np.argmin(np.isfinite(residuals))} of X the local fit is not "
+                "unique, so there is no leave-one-out error; give a bandwidth or lower the degree."
             )
         return norm(residuals) / math.sqrt(len(residuals))
 
@@ -129,16 +135,15 @@ class _Smoother:
         n, k = len(self.y), 1 + self.polynomial.count(len(self.width))
         result, along, start = np.empty(len(points)), points[:, self.axis], 0
         own = np.arange(len(points)) if leave_out else None
-        with np.errstate(all="ignore"):
-            while start < len(points):
-                stop = int(np.searchsorted(along, along[start] + 16 * h / k, side="right"))
-                rows = slice(start, min(max(stop, start + 16), start + max(2**18 // n, 16)))
-                result[rows] = self._quickly(points[rows], h, None if own is None else own[rows])
-                start = rows.stop
-            hard = np.flatnonzero(~np.isfinite(result))
-            for rows in row_blocks(len(hard), n * k):
-                some = hard[rows]
-                result[some] = self._carefully(points[some], h, some if leave_out else None)
+        while start < len(points):
+            stop = int(np.searchsorted(along, along[start] + 16 * h / k, side="right"))
+            rows = slice(start, min(max(stop, start + 16), start + max(2**18 // n, 16)))
+            result[rows] = self._quickly(points[rows], h, None if own is None else own[rows])
+            start = rows.stop
+        hard = np.flatnonzero(~np.isfinite(result))
+        for rows in row_blocks(len(hard), n * k):
+            some = hard[rows]
+            result[some] = self._carefully(points[some], h, some if leave_out else None)
         return result
 
     def _quickly(self, points: Array, h: float, own: Array | None) -> Array:
@@ -176,7 +181,7 @@ class _Smoother:
         heavier than its own pivot row. Each normal equation is then divided by that row's
         weight, so only ratios of weights appear, as differences of logarithms.
         """
-        each = np.arange(len(points))
+        each, h = np.arange(len(points)), max(h, 1e-100 * self.width.max())
         X, points = self.X[None], points[:, None]
         distances = np.square((X - points) / np.abs(X - points).max((1, 2), keepdims=True)).sum(2)
         if own is not None:

@@ -5,12 +5,15 @@ from typing import Any
 import numpy as np
 
 from regkit.solvers.design import Design
+from regkit.solvers.inference import OLSFit
 from regkit.solvers.inputs import flag, listing
 from regkit.solvers.normal_equations import Dependent, Solution, solve
-from regkit.solvers.results import OLSFit, linear_fields
+from regkit.solvers.results import linear_fields
 from regkit.solvers.spectrum import Spectrum
+from regkit.solvers.threads import numerical
 
 
+@numerical
 def ols(
     X: Any,
     y: Any,
@@ -29,21 +32,20 @@ def ols(
     05-estimation-error; the minimum-norm solution in 06-singular-designs.
     """
     min_norm = flag(min_norm, "min_norm")
-    with np.errstate(all="ignore"):
-        design = Design.read(X, y, intercept, weights, features, recentre=True)
-        rank = design.ones + design.p
-        try:
-            solution = unique_solution(design)
-        except NotUnique:
-            if not min_norm:
-                raise
-            if design.columns.origin is not None:  # the norm is that of the plain coefficients
-                design = Design.read(X, y, intercept, weights, features)
-            spectrum = Spectrum(design)
-            solution, rank = spectrum.solution(0.0), design.ones + spectrum.rank
-        log_weights = 0.0 if design.weights is None else float(np.log(design.weights).sum())
-        fields = linear_fields(design, solution)
-        return OLSFit(**fields, rank=rank, _log_weights=log_weights)
+    design = Design.read(X, y, intercept, weights, features, lam=0.0)
+    rank = design.ones + design.p
+    try:
+        solution = unique_solution(design)
+    except NotUnique:
+        if not min_norm:
+            raise
+        if design.columns.origin is not None:  # the norm is that of the plain coefficients
+            design = Design.read(X, y, intercept, weights, features)
+        spectrum = Spectrum(design)
+        solution, rank = spectrum.solution(0.0), design.ones + spectrum.rank
+    log_weights = None if design.weights is None else float(np.log(design.weights).sum())
+    fields = linear_fields(design, solution)
+    return OLSFit(**fields, rank=rank, _log_weights=log_weights)
 
 
 class NotUnique(ValueError):

@@ -1,20 +1,59 @@
 """Ridge regression, and its path with the exact leave-one-out error."""
 
 import math
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
 
-from regkit.solvers.design import Design, in_range
+from regkit.solvers.design import Design, Reduced, in_range
+from regkit.solvers.display import Summary, show
 from regkit.solvers.inputs import number, penalties, reserve
-from regkit.solvers.linalg import EPS, Array, column_norms
+from regkit.solvers.linalg import EPS, Array, column_norms, norm, row_blocks
 from regkit.solvers.normal_equations import Dependent, Solution, solve
 from regkit.solvers.ols import unique_solution
-from regkit.solvers.results import Path, RidgeFit, linear_fields
-from regkit.solvers.spectrum import Spectrum
+from regkit.solvers.results import LinearFit, Path, linear_fields
+from regkit.solvers.spectrum import BLUR_LIMIT, Spectrum
+from regkit.solvers.threads import all_threads, numerical, total
 
 
+class Posterior(NamedTuple):
+    mean: Array
+    cov: Array
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class RidgeFit(LinearFit):
+    lam: float
+    _rows: Array | None  # X̃ᵀX̃ = rowsᵀ rows, kept when the solver did not invert X̃ᵀX̃ + lam I
+
+    @numerical
+    def posterior(self, sigma: float | None = None) -> Posterior:
+        """N(coef, σ² (X̃ᵀX̃ + lam I)⁻¹), for the prior w ~ N(0, σ²/lam I) of lectures/07-ridge.
+
+        Unless given, σ is the value that makes y most likely once w and b are integrated out.
+        """
+        d = len(self.coef)
+        if sigma is None:
+            dof = self.n - self._ones - (0 if self.lam else d)
+            if not dof:
+                raise ValueError("There are too few rows to estimate the noise; give sigma.")
+            sigma = math.hypot(self._misfit, math.sqrt(self.lam) * norm(self.coef)) / dof**0.5
+        sigma = number(sigma, "sigma")
+        if self._rows is None:
+            root = sigma * self._plain_root()[self._ones :]
+        else:
+            reserve(d, d, "The posterior covariance", "use fewer columns")
+            R = np.linalg.qr(np.vstack([self._rows, math.sqrt(self.lam) * np.eye(d)]), mode="r")
+            root = sigma * np.linalg.inv(R)
+        return Posterior(self.coef, root @ root.T)
+
+    def _summary(self) -> Summary:
+        return self._table("Ridge", [f"lam = {show(self.lam)}", *self._facts()])
+
+
+@numerical
 def ridge(
     X: Any, y: Any, lam: float, *, intercept: bool = True, weights: Any = None, features: Any = None
 ) -> RidgeFit:
@@ -23,8 +62,7 @@ def ridge(
     Derived in lectures/07-ridge.
     """
     lam = number(lam, "lam")
-    with np.errstate(all="ignore"):
-        return _fit(Design.read(X, y, intercept, weights, features, recentre=not lam), lam)
+    return _fit(Design.read(X, y, intercept, weights, features, lam), lam)
 
 
 def _fit(design: Design, lam: float) -> RidgeFit:
@@ -32,24 +70,25 @@ def _fit(design: Design, lam: float) -> RidgeFit:
     if not lam:
         solution = unique_solution(design)
     elif design.wide:
-        rows = design.centred()
-        solution = _solve_dual(design, rows, lam) or Spectrum(design).solution(lam)
+        reduced = design.reduced()
+        solution = _solve_dual(design, reduced, lam) or Spectrum(design).solution(lam)
+        rows = reduced.X
     else:
         try:
             solution = solve(design, lam)
         except Dependent:  # lam is too small to tell the columns apart in XᵀX + lam I
-            solution, rows = Spectrum(design).solution(lam), design.triangle()
-            rows = rows[design.ones :, design.ones :]
-    rows = None if rows is None else rows[:, :-1]
+            spectrum = Spectrum(design)
+            solution, rows = spectrum.solution(lam), spectrum.reduced.X
     return RidgeFit(**linear_fields(design, solution), lam=lam, _rows=rows)
 
 
-def _solve_dual(design: Design, centred: Array, lam: float) -> Solution | None:
+def _solve_dual(design: Design, reduced: Reduced, lam: float) -> Solution | None:
     """w = Xᵀ(XXᵀ + lam I)⁻¹y, the smaller system when d > n (lectures/11-kernel-ridge)."""
-    X, y = centred[:, :-1], centred[:, -1]
+    X, y = reduced.X, reduced.y
     if not len(y):
         return None
-    K = X @ X.T
+    with all_threads(5 * len(X) * X.size):
+        K = X @ X.T
     K[np.diag_indices_from(K)] += lam
     R, failed = lapack.dpotrf(K)
     if failed or not in_range(np.append(K.diagonal(), y @ y)):
@@ -58,13 +97,15 @@ def _solve_dual(design: Design, centred: Array, lam: float) -> Solution | None:
         return None
     alpha = lapack.dpotrs(R, y)[0]
     coef = alpha @ X
-    coef += lapack.dpotrs(R, y - X @ coef - lam * alpha)[0] @ X  # one step of refinement
-    residuals = design.residuals(0.0, coef)
-    level = float(design.share @ residuals) * design.ones
-    theta = np.append([level] * design.ones, coef)
-    return Solution(design.shift, design.y_shift, theta, residuals - level, column_norms(X))
+    correction = lapack.dpotrs(R, y - X @ coef - lam * alpha)[0]  # one step of refinement
+    coef += correction @ X
+    theta = np.append([reduced.levels(coef)] * design.ones, coef)
+    residuals = design.restore_rows(lam * (alpha + correction))
+    residuals = residuals if design.root is None else residuals / design.root
+    return Solution(design.shift, design.y_shift, theta, residuals, column_norms(X))
 
 
+@numerical
 def ridge_path(
     X: Any,
     y: Any,
@@ -78,28 +119,30 @@ def ridge_path(
 
     Derived in lectures/07-ridge and 10-cross-validation.
     """
-    with np.errstate(all="ignore"):
-        design = Design.read(X, y, intercept, weights, features)
-        if design.n < 2:
-            raise ValueError("X has one usable row; leave-one-out needs at least two.")
-        spectrum = Spectrum(design)
-        lams = default_lams(spectrum.s) if lams is None else penalties(lams)
-        reserve(len(lams), design.p, "The path", "use fewer lams")
-        if not lams.all():
-            unique_solution(design)
-        coefs = spectrum.coefs(lams)
-        intercepts = design.y_shift + spectrum.levels(coefs) - coefs @ design.shift
-        cv_error = _leave_one_out(spectrum, lams)
-        best = _fit(design, Path.choose(lams, cv_error))
+    design = Design.read(X, y, intercept, weights, features)
+    if design.n < 2:
+        raise ValueError("X has one usable row; leave-one-out needs at least two.")
+    spectrum = Spectrum(design)
+    lams = _default_lams(spectrum) if lams is None else penalties(lams)
+    reserve(len(lams), design.p, "The path", "use fewer lams")
+    if not lams.all():
+        unique_solution(design)
+    coefs = spectrum.trustworthy_coefs(lams)
+    intercepts = design.y_shift + spectrum.reduced.levels(coefs) - coefs @ design.shift
+    cv_error = _leave_one_out(spectrum, lams)
+    best = _fit(design, Path.choose(lams, cv_error))
     return Path("Ridge", lams, coefs, intercepts, cv_error, best, "leave-one-out", best.names)
 
 
-def default_lams(s: Array) -> Array:
+def _default_lams(spectrum: Spectrum) -> Array:
     """100 values, from where every direction is shrunk away down to where none is."""
+    s = spectrum.s
     top, bottom = (s.max(), s.min()) if len(s) else (1.0, 1.0)
     if not (bottom > 1e-152 and top < 1e152):
         raise ValueError("X is too large or too small to choose lams for; rescale it or give lams.")
-    return np.geomspace(1e3 * top**2, 1e-4 * bottom**2, 100)
+    lams = np.geomspace(1e3 * top**2, 1e-4 * bottom**2, 100)
+    lost = spectrum.design.blur(spectrum.coefs(lams), spectrum.lengths) > BLUR_LIMIT / 10
+    return np.geomspace(lams[0], lams[lost.argmax() - 1], 100) if lost.any() else lams
 
 
 def _leave_one_out(spectrum: Spectrum, lams: Array) -> Array:
@@ -117,25 +160,30 @@ def _leave_one_out(spectrum: Spectrum, lams: Array) -> Array:
     inflation = (spectrum.lengths * column_norms(spectrum.to_U.T)).max(initial=1.0)
     doubt = min(EPS * max(inflation, min(inflation**2, 1e4)) * 1e10, 1e-2)
 
-    total, refits = np.zeros(len(lams)), []
-    for rows, U, y in spectrum.left_vectors():
-        squares = U * U
-        errors, room = U @ (unfitted * z[:, None]), squares @ unfitted
+    refits: list[int] = []
+
+    def part(rows: slice) -> Array:
+        U, y = spectrum.left_vectors(rows)
         if spectrum.complete:
+            errors, room = U @ (unfitted * z[:, None]), (U * U) @ unfitted
             doubtful = ~(room > 1e-12 * unfitted.max(axis=0)).all(axis=1)
-        else:
-            outside = 1 - design.ones * design.share[rows] - squares.sum(axis=1)
-            errors += (y - U @ z)[:, None]
-            room += outside[:, None]
+        else:  # a last column adds what lies outside the span of U, the same for every lam
+            outside = 1 - design.ones * design.share[rows] - np.einsum("ij,ij->i", U, U)
+            factors = np.vstack([unfitted, np.ones(len(lams))])
+            errors = np.column_stack([U, y - U @ z]) @ (factors * np.append(z, 1)[:, None])
+            room = np.column_stack([U * U, outside]) @ factors
             doubtful = room[:, lams.argmin()] < doubt
         errors /= room
         errors[doubtful] = 0
-        errors /= design.root_total
-        total += np.einsum("ij,ij->j", errors, errors)
-        refits += ((rows.start or 0) + np.flatnonzero(doubtful)).tolist()
-    for i in refits:  # with a leverage of almost 1 the formula is 0/0, so really leave the row out
-        total += (math.sqrt(design.share[i]) * _left_out(design, i, lams)) ** 2
-    return total
+        refits.extend(rows.start + np.flatnonzero(doubtful))
+        return (column_norms(errors) / design.root_total) ** 2
+
+    at_least = design.n if spectrum.complete else 256
+    error = total(part, row_blocks(design.n, max(rank, len(lams)), at_least))
+    # With a leverage of almost 1 the formula is 0/0, so those rows are really left out.
+    for i in sorted(refits):
+        error += (math.sqrt(design.share[i]) * _left_out(design, i, lams)) ** 2
+    return error
 
 
 def _left_out(design: Design, i: int, lams: Array) -> Array:
@@ -147,4 +195,9 @@ def _left_out(design: Design, i: int, lams: Array) -> Array:
             "has no leave-one-out error; use lams above 0."
         )
     coefs = spectrum.coefs(lams)
-    return design.y[i] - rest.y_shift - spectrum.levels(coefs) - coefs @ (design.X[i] - rest.shift)
+    return (
+        design.y[i]
+        - rest.y_shift
+        - spectrum.reduced.levels(coefs)
+        - coefs @ (design.X[i] - rest.shift)
+    )

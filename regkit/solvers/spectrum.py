@@ -4,8 +4,6 @@ It gives the minimum-norm solution (lectures/06-singular-designs) and, along eac
 direction, ridge's shrinkage s² / (s² + lam) for every lam at once (lectures/07-ridge).
 """
 
-from collections.abc import Iterator
-
 import numpy as np
 import scipy.linalg
 from scipy.linalg import lapack
@@ -13,74 +11,74 @@ from scipy.linalg import lapack
 from regkit.solvers.design import Design, in_range
 from regkit.solvers.linalg import Array, column_norms, inverse_triangle, norm
 from regkit.solvers.normal_equations import Solution, first_dependent
+from regkit.solvers.threads import all_threads
+
+BLUR_LIMIT = 1e-5
+
+
+def too_ill_conditioned(lam: float) -> ValueError:
+    return ValueError(
+        f"At lam = {lam:g} the fit would rest on rounding errors in nearly dependent columns; "
+        "standardise the inputs, lower the degree or raise lam."
+    )
 
 
 class Spectrum:
     """s, V and z = Uᵀy. Directions that are only rounding noise count as exactly zero."""
 
     def __init__(self, design: Design) -> None:
-        self.design, ones = design, design.ones
-        self.complete = design.p + ones >= design.n  # U and the intercept span all of Rⁿ
-        if self.complete:
-            M = design.centred()
-            self.offsets = design.share @ (design.X - design.shift) * ones
-            self.y_offset = design.share @ (design.y - design.y_shift) * ones
-        else:
-            R = design.triangle()
-            M = R[ones:-1, ones:]
-            self.offsets, self.y_offset = (
-                R[0, ones:-1] / R[0, 0] * ones if ones else np.zeros(design.p),
-                (R[0, -1] / R[0, 0] if ones else 0.0),
-            )
-        self.lengths = column_norms(M[:, :-1])
-        self.U, self.s, self.V, self.to_U = _svd(M[:, :-1], self.lengths, design)
+        self.design = design
+        self.complete = design.p + design.ones >= design.n  # U and the intercept span all of Rⁿ
+        self.reduced = design.reduced(keep_rows=self.complete)
+        M, y = self.reduced.X, self.reduced.y
+        if not self.complete:
+            M, y = M[:-1], y[:-1]  # the last row of R holds only what no column can fit
+        self.lengths = column_norms(M)
+        self.U, self.s, self.V, self.to_U = _svd(M, self.lengths, design.noise(self.lengths))
         self.rank = len(self.s)
-        self.z = M[:, -1] @ self.U
+        self.z = y @ self.U
 
     def coefs(self, lams: Array) -> Array:
         """V diag(s / (s² + lam)) z, one row per lam."""
         return (self.z[: self.rank] / (self.s + lams[:, None] / self.s)) @ self.V.T
 
-    def levels(self, coefs: Array) -> Array:
-        """The fitted value at x = shift, less y_shift."""
-        return self.y_offset - coefs @ self.offsets
+    def trustworthy_coefs(self, lams: Array) -> Array:
+        coefs = self.coefs(lams)
+        if (lost := ~(self.design.blur(coefs, self.lengths) < BLUR_LIMIT)).any():
+            raise too_ill_conditioned(lams[lost].max())
+        return coefs
 
-    def left_vectors(self) -> Iterator[tuple[slice, Array, Array]]:
-        """Blocks of rows of U, with the weighted and centred y."""
+    def left_vectors(self, rows: slice) -> tuple[Array, Array]:
+        """Some rows of U, and of the weighted and centred y."""
         design = self.design
         if self.complete:
-            U = self.U
-            if design.ones:
-                v = design.mirror()
-                U = np.vstack([np.zeros(len(U)), U]) - np.outer(v, v[1:] @ U)
-            yield slice(None), U, U @ self.z
-            return
-        to_U = np.zeros((design.ones + design.p + 1, self.rank + 1))
-        to_U[design.ones : -1, :-1], to_U[-1, -1] = self.to_U, 1
-        if design.ones:
-            to_U[0] = -np.append(self.offsets @ self.to_U, self.y_offset)
-        for rows, A in design.blocks():
-            product = A @ to_U
-            yield rows, product[:, :-1], product[:, -1]
+            U = design.restore_rows(self.U)[rows]
+            return U, U @ self.z
+        A, means = design.block(rows), self.reduced.means
+        to_U = np.vstack([-means[:-1] @ self.to_U] * design.ones + [self.to_U])
+        return A[:, :-1] @ to_U, A[:, -1] - means[-1] * A[:, 0]
 
     def solution(self, lam: float) -> Solution:
         design = self.design
-        coef = self.coefs(np.array([lam]))[0]
-        level = float(self.levels(coef))
-        theta, root = coef, self.V / np.hypot(self.s, np.sqrt(lam))
+        theta, root = (
+            self.trustworthy_coefs(np.array([lam]))[0],
+            self.V / np.hypot(self.s, np.sqrt(lam)),
+        )
         if design.ones:
-            theta = np.append(level, coef)
-            first = np.append(1 / design.root_total, -self.offsets @ root)
-            root = np.vstack([first, np.pad(root, ((0, 0), (1, 0)))])
-        residuals = design.residuals(level, coef)
+            theta = np.append(self.reduced.levels(theta), theta)
+            first = np.append(1 / design.root_total, -self.reduced.means[:-1] @ root)
+            root = np.vstack([first, np.column_stack([np.zeros(design.p), root])])
+        residuals, _ = design.residuals(theta, self.lengths)
         return Solution(design.shift, design.y_shift, theta, residuals, self.lengths, root)
 
 
-def _svd(M: Array, lengths: Array, design: Design) -> tuple[Array, Array, Array, Array]:
+def _svd(M: Array, lengths: Array, noise: Array) -> tuple[Array, Array, Array, Array]:
     """A square U, the nonzero s, V, and a matrix that M turns into U's leading columns."""
-    noise = design.noise(lengths)
-    if M.size and in_range(lengths**2) and (lengths > 1e3 * noise).all():
-        squares, U = np.linalg.eigh(M @ M.T)
+    if M.size:
+        squares, U = np.zeros(1), M
+        with all_threads(len(M) * M.size):
+            if in_range(lengths.max(keepdims=True) ** 2):
+                squares, U = np.linalg.eigh(M @ M.T)
         if squares[0] > max(1e-5 * squares[-1], 100 * norm(noise) ** 2):
             s = np.sqrt(squares)
             V = M.T @ (U / s)

@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from regkit.solvers.linalg import Array, power_of_two
+from regkit.solvers.linalg import Array
 
 Pair = tuple[Array, Array]
 
@@ -46,38 +46,30 @@ def multiply(a: Pair, b: Pair) -> Pair:
 class SlicedMatrix:
     """A matrix cut into slices of so few bits that BLAS multiplies them without rounding.
 
-    This is Ozaki's scheme. Every slice beyond the first adds about six digits to a product,
-    measured against the matrix's largest entry, so its columns should be of like size.
+    This is Ozaki's scheme. A product has about 28 digits, measured against the matrix's largest
+    entry, so its columns should be of like size.
     """
 
-    def __init__(self, high: Array, low: Array | None, count: int) -> None:
+    def __init__(self, high: Array, low: Array | None) -> None:
         self.bits = (53 - math.ceil(math.log2(max(high.shape)))) // 2
-        self.slices, rests = self._cut(high, max(high.max(), -high.min()), count)
-        self.slices.append(rests[-1] if low is None else rests[-1] + low)
+        first, second, rest = self._cut(high, max(high.max(initial=0), -high.min(initial=0)))
+        self.slices = first, second, rest if low is None else rest + low
 
-    def _cut(self, A: Array, size: Array, count: int) -> tuple[list[Array], list[Array]]:
-        """The leading slices of A, and what is left of A after none, one, two... of them."""
-        slices, rests = [], [A]
+    def _cut(self, A: Array, size: Array) -> tuple[Array, Array, Array]:
         # Adding a huge number and taking it away again rounds off the low bits.
-        huge = power_of_two(size) * 1.5 * 2.0 ** (52 - self.bits)
-        for _ in range(count - 1):
-            leading = rests[-1] + huge
-            leading -= huge
-            slices.append(leading)
-            rests.append(rests[-1] - leading)
-            huge = huge * 2.0**-self.bits
-        return slices, rests
+        huge = np.ldexp(1.5, np.frexp(size)[1] + 52 - self.bits)
+        first = A + huge
+        first -= huge
+        rest, huge = A - first, huge * 2.0**-self.bits
+        second = rest + huge
+        second -= huge
+        rest -= second
+        return first, second, rest
 
     def times(self, high: Array, low: Array | float = 0.0, *, transpose: bool = False) -> Pair:
         """This matrix, or its transpose, times the vector or matrix high + low."""
-        slices, rests = self._cut(high, np.abs(high).max(axis=0), len(self.slices))
-        exact, small = [], 0.0
-        for depth, A in enumerate(reversed(self.slices)):
-            A = A.T if transpose else A
-            exact += [A @ B for B in slices[:depth]]
-            small = small + A @ (rests[depth] + low)
-        total = exact.pop()
-        for term in exact:
-            total, error = two_sum(total, term)
-            small = small + error
-        return two_sum(total, np.asarray(small))
+        A1, A2, A3 = (A.T for A in self.slices) if transpose else self.slices
+        B1, B2, B3 = self._cut(high, np.abs(high).max(axis=0))
+        B3 += low
+        total, error = two_sum(A1 @ B1, A1 @ B2 + A2 @ B1)  # all exact
+        return two_sum(total, error + (A1 @ B3 + A2 @ (B2 + B3) + A3 @ high))

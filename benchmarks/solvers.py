@@ -1,0 +1,122 @@
+"""Time the solvers beside their peers, and print Markdown tables.
+
+python -m benchmarks.solvers                 every table
+python -m benchmarks.solvers lasso frame     the rows whose table or job holds one of these words
+python -m benchmarks.solvers --threads 1     with one BLAS thread
+"""
+
+import argparse
+import math
+import os
+import platform
+import time
+import tracemalloc
+import warnings
+from collections.abc import Callable, Iterator
+from importlib.metadata import version
+from typing import Any
+
+from threadpoolctl import threadpool_info, threadpool_limits
+
+from benchmarks.solver_jobs import GROWTH, MEMORY, TABLES, Job
+
+PAUSE = 0.12  # seconds for one library's BLAS threads to stop spinning before another's start
+
+
+def best_times(calls: dict[str, Callable[[], Any]], rounds: int) -> tuple[dict, dict]:
+    """The least time and the answer of each call. They take turns, to share any disturbance."""
+    times, answers = dict.fromkeys(calls, math.inf), {}
+    for _ in range(rounds):
+        for name, call in calls.items():
+            if 1.5 < times[name] < math.inf:
+                continue
+            time.sleep(PAUSE)
+            began = time.perf_counter()
+            while (start := time.perf_counter()) < began + 0.06:
+                answers[name] = call()
+                times[name] = min(times[name], time.perf_counter() - start)
+    return times, answers
+
+
+def duration(seconds: float) -> str:
+    for unit, size in (("s", 1.0), ("ms", 1e-3)):
+        if seconds >= size:
+            return f"{seconds / size:.3g} {unit}"
+    return f"{seconds / 1e-6:.0f} µs"
+
+
+def speed_row(label: str, job: Job, target: float | None, rounds: int) -> list[str]:
+    times, answers = best_times({"regkit": job.ours, **job.peers, **job.beside}, rounds)
+    peer = min(job.peers, key=times.__getitem__)
+    ratio = times[peer] / times["regkit"]
+    notes = [job.compare(answers["regkit"], answers[peer])]
+    notes += [f"{name} {duration(times[name])}" for name in job.beside]
+    goal = "" if target is None else f"{target:g}×" + (" (missed)" if ratio < target else "")
+    timed = [duration(times["regkit"]), f"{peer} {duration(times[peer])}"]
+    return [label, *timed, f"{ratio:.1f}×", goal, "; ".join(filter(None, notes))]
+
+
+def growth_row(
+    label: str, make: Callable[[int], Callable], expected: str, rounds: int
+) -> list[str]:
+    times, _ = best_times({"small": make(1), "large": make(10)}, rounds)
+    small, large = times.values()
+    return [label, duration(small), duration(large), f"{large / small:.1f}×", expected]
+
+
+def memory_row(label: str, make: Callable[[], tuple[Callable, int, str]]) -> list[str]:
+    call, size, unit = make()
+    tracemalloc.start()
+    call()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return [label, f"{peak / 1e6:.0f} MB", f"{peak / size:.2f} × {unit}"]
+
+
+def print_table(title: str, header: list[str], rows: Iterator[list[str]]) -> None:
+    for k, row in enumerate(rows):
+        if not k:
+            print(f"\n### {title}\n\n| {' | '.join(header)} |\n{'|---' * len(header)}|")
+        print(f"| {' | '.join(row)} |", flush=True)
+
+
+def describe_machine() -> str:
+    pool = next(pool for pool in threadpool_info() if pool["user_api"] == "blas")
+    packages = ("numpy", "scipy", "scikit-learn", "statsmodels")
+    return (
+        f"{os.cpu_count()} {platform.machine()} cores, {pool['num_threads']} BLAS thread(s), "
+        f"{pool['internal_api']} kernel {pool.get('architecture')}, "
+        f"Python {platform.python_version()}, {', '.join(f'{p} {version(p)}' for p in packages)}."
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("words", nargs="*")
+    parser.add_argument("--threads", type=int)
+    parser.add_argument("--rounds", type=int, default=3)
+    options = parser.parse_args()
+    rounds = options.rounds
+
+    def chosen(title: str, rows: list[tuple]) -> list[tuple]:
+        words = [word.lower() for word in options.words] or [""]
+        return [row for row in rows if any(word in f"{title} {row[0]}".lower() for word in words)]
+
+    warnings.simplefilter("ignore")  # the peers warn about convergence and conditioning
+    with threadpool_limits(options.threads):
+        print(describe_machine())
+        for title, jobs in TABLES.items():
+            header = ["job", "regkit", "fastest peer", "ratio", "target", "notes"]
+            rows = (speed_row(job, make(), goal, rounds) for job, goal, make in chosen(title, jobs))
+            print_table(title, header, rows)
+        header = ["job", "usual size", "ten times the rows", "growth", "arithmetic grows"]
+        rows = (growth_row(*row, rounds) for row in chosen("Growth", GROWTH))
+        print_table("Growth", header, rows)
+        rows = (memory_row(*row) for row in chosen("Memory", MEMORY))
+        print_table("Memory", ["job", "extra peak", "relative"], rows)
+
+
+if __name__ == "__main__":
+    main()
