@@ -9,9 +9,10 @@ from typing import Any
 import sympy as sp
 from sympy.matrices.expressions.matexpr import MatrixElement
 
-from .expr import Expr, chain, number, symbol, unfold
+from .expr import Expr, TooLarge, chain, number, size_names, symbol, unfold, unused_name
 from .shapes import SCALAR, ShapeError, Size
 
+MAX_DIGITS = 600
 FALSE = Expr("eq", number(0), number(1))
 _SIGNS = ("positive", "negative", "nonnegative", "nonpositive", "nonzero")
 _RELATIONS = {"==": "eq", "!=": "ne", ">=": "ge", ">": "gt", "<=": "le", "<": "lt"}
@@ -38,8 +39,13 @@ def as_expr(value: Any) -> Expr:
             "Eq(matrix, 0)): use Eq from regkit.proof"
         )
     if isinstance(value, numbers.Rational):
-        return number(Fraction(int(value.numerator), int(value.denominator)))
-    if isinstance(value, numbers.Real) and math.isfinite(value):
+        exact = Fraction(int(value.numerator), int(value.denominator))
+        if max(abs(exact.numerator), exact.denominator) > 10**MAX_DIGITS:
+            raise TooLarge(f"a number may have {MAX_DIGITS} digits: use a symbol in its place")
+        return number(exact)
+    if isinstance(value, sp.Float) and sp.Rational(value) != _nearest_double(value):
+        return as_expr(Fraction(str(value)))
+    if isinstance(value, numbers.Real | sp.Float) and math.isfinite(value):
         # 0.1 and 1/3 mean the fractions that were typed, not their nearest binary numbers.
         simple = Fraction(float(value)).limit_denominator(10**6)
         return number(simple if float(simple) == float(value) else Fraction(repr(float(value))))
@@ -51,9 +57,13 @@ def as_expr(value: Any) -> Expr:
     )
 
 
+def _nearest_double(x: sp.Float) -> Any:
+    return sp.Rational(float(x)) if math.isfinite(x) else None
+
+
 def statements(given: Any) -> list[Expr]:
     """One statement or several, as a list. sympy's Eq may have collapsed to true or false."""
-    several = given.args if isinstance(given, sp.And) else given
+    several = given.args if isinstance(given, sp.And) else () if given is None else given
     items = several if isinstance(several, Iterable) and not isinstance(given, str) else [given]
     return [FALSE if h is sp.false else as_expr(h) for h in items if h is not sp.true]
 
@@ -73,7 +83,7 @@ def _from_sympy(e: Any, bound: dict[sp.Symbol, tuple[Expr, Any]]) -> Expr:
 
     match e:
         case sp.Rational() | sp.Float():
-            return as_expr(Fraction(e.p, e.q) if e.is_Rational else float(e))
+            return as_expr(e)
         case sp.Symbol():
             return _unsupported(e, "an index can only select entries") if e in bound else _scalar(e)
         case sp.MatrixSymbol():
@@ -86,6 +96,8 @@ def _from_sympy(e: Any, bound: dict[sp.Symbol, tuple[Expr, Any]]) -> Expr:
             return Expr("block", e.blocks.cols, *map(visit, e.blocks))
         case sp.MatrixBase() if 0 not in e.shape:
             return visit(e[0]) if e.shape == SCALAR else Expr("block", e.cols, *map(visit, e))
+        case sp.log() if len(e.args) == 2:
+            return visit(sp.log(e.args[0], evaluate=False)) / Expr("log", visit(e.args[1]))
         case _ if type(e) in _FUNCTIONS:
             return Expr(_FUNCTIONS[type(e)], visit(e.args[0]))
         case sp.Add():  # MatAdd too
@@ -96,17 +108,28 @@ def _from_sympy(e: Any, bound: dict[sp.Symbol, tuple[Expr, Any]]) -> Expr:
             return result
         case sp.Mul():  # MatMul too
             below = [f for f in e.args if f.is_Pow and f.is_commutative and f.exp.is_negative]
-            above = [visit(f) for f in e.args if f not in below] or [number(1)]
+            above = [visit(g) for f in e.args if f not in below for g in _unpowered(f)]
+            above = above or [number(1)]
             if above[0] is number(-1) and len(above) > 1:
                 above[:2] = [-above[1]]
-            top = chain("mul", above)
+            top = _product(above)
             return top / chain("mul", [visit(f.base**-f.exp) for f in below]) if below else top
         case sp.Pow() | sp.MatPow():
             return visit(e.base).I if e.exp == -1 else visit(e.base) ** visit(e.exp)
         case MatrixElement():
             parent = visit(e.parent)
             return select(parent, tuple(map(position, e.indices, parent.shape)))
+        case sp.KroneckerDelta() if len(e.args) == 3 and e.args[2][0] == 0:  # an entry of I
+            return visit(MatrixElement(sp.Identity(e.args[2][1] + 1), *e.indices))
+        case sp.MatrixSlice() if e.shape == (e.parent.rows, 1) and e.rowslice[::2] == (0, 1):
+            parent = visit(e.parent)
+            return parent[:, position(e.colslice[0], parent.shape[1])]
+        case sp.MatrixSlice() if e.shape == (1, e.parent.cols) and e.colslice[::2] == (0, 1):
+            parent = visit(e.parent)
+            return parent[position(e.rowslice[0], parent.shape[0])].T
         case sp.Indexed() if len(e.indices) == 1 and e.indices[0] in bound:
+            if set(_kinds(e)) - {"positive"}:
+                return _unsupported(e, "an indexed symbol may be real or positive, no more")
             i, start = bound[e.indices[0]]
             kinds = [f"counted from {start}", *["positive"] * bool(e.is_positive)]
             return symbol(e.base.name, i.shape, *kinds)[i]
@@ -114,9 +137,10 @@ def _from_sympy(e: Any, bound: dict[sp.Symbol, tuple[Expr, Any]]) -> Expr:
             *inner, (variable, start, stop) = e.limits
             if not bound.keys().isdisjoint(start.free_symbols | stop.free_symbols):
                 return _unsupported(e, "its limits must not depend on another sum's index")
-            # sympy tells nested dummies of one name apart; the depth does that here.
-            shape = dimension(stop - start + 1), 1
-            i = symbol(variable.name, shape, "index", f"at depth {len(bound)}")
+            # sympy tells dummies of one name apart, which a reader cannot.
+            taken = {i.args[0] for i, _ in bound.values()}
+            taken |= {s.name for s in e.free_symbols if s.is_Symbol}
+            i = symbol(unused_name(variable.name, taken), (dimension(stop - start + 1), 1), "index")
             body = e.func(e.function, *inner) if inner else e.function
             op = "sum" if isinstance(e, sp.Sum) else "product"
             return Expr(op, _from_sympy(body, {**bound, variable: (i, start)}), i)
@@ -142,13 +166,37 @@ def _from_sympy(e: Any, bound: dict[sp.Symbol, tuple[Expr, Any]]) -> Expr:
     return _unsupported(e, "docs/derivations.md lists what it takes")
 
 
+def _unpowered(factor: Any) -> list[Any]:
+    """sympy turns the u·u in (vᵀu)·u into u², although u is not square."""
+    is_false_power = isinstance(factor, sp.MatPow) and factor.rows != factor.cols
+    return [factor.base] * 2 if is_false_power and factor.exp == 2 else [factor]
+
+
+def _product(factors: list[Expr]) -> Expr:
+    """sympy drops the parentheses of A·(uᵀv). Put them back where nothing else would fit."""
+    groups = factors[:1]
+    for factor in factors[1:]:
+        last = groups[-1]
+        if factor.shape[0] == 1 != last.shape[1] and not factor.is_scalar:
+            groups.append(factor)
+        else:
+            groups[-1] = last * factor
+        if len(groups) > 1 and groups[-1].is_scalar:
+            groups[-2:] = [groups[-2] * groups[-1]]
+    return chain("mul", groups)
+
+
 def _unsupported(e: Any, advice: str) -> Expr:
     raise ValueError(f"{e} ({type(e).__name__}) is not supported by the checker: {advice}")
 
 
+def _kinds(s: Any) -> list[str]:
+    signs = [sign for sign in _SIGNS if getattr(s, f"is_{sign}")]
+    return signs[:1] + ["integer"] * bool(s.is_integer)
+
+
 def _scalar(s: sp.Symbol) -> Expr:
-    kinds = [sign for sign in _SIGNS if getattr(s, f"is_{sign}")][:1]
-    kinds += ["integer"] * bool(s.is_integer)
+    kinds = _kinds(s)
     understood = sp.Symbol("s", real=True, **dict.fromkeys(kinds, True)).assumptions0
     if not s.assumptions0.items() <= understood.items():
         return _unsupported(s, "a symbol may be real or integer and may have a sign, no more")
@@ -161,9 +209,11 @@ def _predicate(e: Any, a: Expr) -> Expr:
             return Expr("eq", a.T, a)
         case "orthogonal" if a.shape[0] == a.shape[1]:
             return Expr("eq", a.T * a, Expr("identity", a.shape[0]))
-        case "invertible" | "nonzero":
+        case "invertible":
             return Expr("invertible", a)
-        case "positive" | "positive_definite":
+        case "nonzero":
+            return Expr("ne", a, number(0))
+        case "positive" | "positive_definite" as name if a.is_scalar or name != "positive":
             return a > 0
     return _unsupported(e, "state it as an equation or an inequality")
 
@@ -217,13 +267,19 @@ def select(a: Expr, key: Any) -> Expr:
     return Expr("entry" if cols == 1 else "row", a, position(key, rows))
 
 
-def replacements(values: Mapping[Any, Any]) -> dict[Expr, Expr]:
+def replacements(values: Mapping[Any, Any], within: Expr) -> dict[Expr, Expr]:
     """The argument of `subs`, checked."""
     pairs = {as_expr(old): as_expr(new) for old, new in values.items()}
     for old, new in pairs.items():
         if old.op != "symbol":
             raise ValueError(f"only a symbol can be replaced, not {old}")
-        if new is number(0):
+        if old.is_scalar and old.args[0] in size_names(within):
+            raise ValueError(
+                f"{old} gives a shape in {within}: say given=[Eq({old}, {new})] instead"
+            )
+        if old.is_a("index") and new.op == "number" and new.args[0].denominator == 1:
+            pairs[old] = select(old, int(new.args[0])).parts[-1]  # that unit vector
+        elif new is number(0):
             pairs[old] = new if old.is_scalar else Expr("zeros", *old.shape)
         elif old.shape != new.shape or old.is_a("index") != new.is_a("index"):
             raise ShapeError(f"cannot put {new} in the place of {old}: the shapes differ")

@@ -7,9 +7,11 @@ from typing import Any
 
 from . import layout, printing, report
 from .convert import as_expr, statements
+from .core.clock import Undecided, time_limit
 from .core.prover import restates
 from .expr import Expr
 from .layout import Step
+from .names import check_names
 from .shapes import STATEMENT, ShapeError
 from .verdict import Verdict, decide
 
@@ -83,6 +85,7 @@ class Derivation:
                 claims = [(Expr(link, before[0], after[0]), ())]
             except ShapeError as error:
                 raise ShapeError(f"{where}: {error}") from None
+        check_names(*self._expressions, *after)
         longer = copy(self)
         for claim, hypotheses in claims:
             verdict = decide(claim, [*self.given, *hypotheses], longer.assumptions)
@@ -90,7 +93,7 @@ class Derivation:
                 outcome = "is wrong" if verdict.status == "refuted" else "could not be proved"
                 raise StepError(f"{where} {outcome}.\n{verdict!r}", verdict)
             for new in verdict.assumptions:
-                if new not in longer.assumptions and not restates(new, [*longer.assumptions]):
+                if new not in longer.assumptions and not _restates(new, longer.assumptions):
                     longer.assumptions += (new,)
         longer.steps += (Step(link, after, reason),)
         return longer
@@ -154,6 +157,14 @@ class Derivation:
         if len(self.steps) == 1:
             return "No step has been taken yet."
         return report.standing(self._expressions, self.assumptions, style)
+
+
+def _restates(new: Expr, earlier: tuple[Expr, ...]) -> bool:
+    try:
+        with time_limit(0.5):
+            return restates(new, list(earlier))
+    except Undecided:
+        return False
 
 
 def _line(value: Any) -> tuple[Expr, ...]:

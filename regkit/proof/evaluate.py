@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from fractions import Fraction
 from functools import reduce
 from itertools import pairwise, product
@@ -76,8 +77,12 @@ class Instance:
                 return exact.is_zero(self.value(difference(statement))) == (statement.op == "eq")
         return exact.is_definite(self.value(difference(statement)), statement.op == "gt")
 
-    def _each(self, i: Expr) -> list[Instance]:
-        return [self.but({i: [exact.transpose([e])]}) for e in exact.eye(self.size(i.shape[0]))]
+    def _each(self, i: Expr) -> Iterator[Instance]:
+        if (size := self.size(i.shape[0])) > MAX_ENTRIES:
+            raise Undefined
+        for k in range(size):
+            tick()
+            yield self.but({i: [exact.unit(size, k)]})
 
     def value(self, e: Expr) -> Matrix:
         if self._parent and e.free.isdisjoint(self._parent[1]):
@@ -99,6 +104,8 @@ class Instance:
                 return [[x.numerator if x.denominator == 1 else x]]
             case ("pi",):
                 return [[sympy.pi]]
+            case "symbol", name, *_ if e not in self.values:
+                return [[self.sizes[name]]]
             case "symbol", *_:
                 return self.values[e][self.outcome % len(self.values[e])]
             case "identity", _:
@@ -106,7 +113,7 @@ class Instance:
             case "zeros" | "ones", _, _:
                 return [[int(e.op == "ones")] * cols for _ in range(rows)]
             case "unit", _, k if k < rows:
-                return [[int(i == k)] for i in range(rows)]
+                return exact.unit(rows, k)
             case "add", a, b:
                 return exact.add(value(a), value(b))
             case "neg", a:

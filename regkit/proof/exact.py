@@ -6,6 +6,7 @@ dual number inside a gradient. A matrix is a list of rows.
 
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import islice
 from operator import mul
 from typing import Any
 
@@ -14,6 +15,7 @@ import sympy
 from .core.clock import tick
 
 Matrix = list[list[Any]]
+_HUGE, _LONG = 2**20_000, 3000  # the limits on a fraction, and on the parts of a sympy number
 
 
 class Undefined(ArithmeticError):
@@ -48,15 +50,21 @@ def split(x: Any, depth: int) -> tuple[Any, Any]:
 
 
 def sign(x: Any) -> int:
-    """-1, 0 or 1. An irrational expression that cancels to 100 digits counts as 0."""
+    """-1, 0 or 1. An irrational expression that cancels to 500 digits counts as 0."""
     if isinstance(x, Dual):
         return sign(x.value)
     if isinstance(x, sympy.Expr):
         if x.free_symbols:
             raise Undefined
-        x = x if x.is_Rational else x.evalf(20, maxn=100)
-        if not x.is_comparable:
-            return 0
+        if not x.is_Rational:
+            if sum(1 for _ in islice(sympy.preorder_traversal(x), _LONG)) == _LONG:
+                raise Undefined  # sympy cannot be stopped once it has started on it
+            tick()
+            # sympy takes the square of a rounding error for a number, but not twice for the same.
+            rough = x.evalf(15, maxn=500)
+            x = x.evalf(30, maxn=1000) if rough.is_comparable else rough
+            if not x.is_comparable or abs(x - rough) > abs(x) / 1000:
+                return 0
     return bool(x > 0) - bool(x < 0)
 
 
@@ -80,12 +88,18 @@ def apply(function: str, x: Any) -> Any:
             return sign(x) * x
         if sign(x) < 1 if function == "log" else sign(x * x - 10**6) > 0:
             raise Undefined
+    elif function == "log" and not x.is_positive:
+        raise Undefined
     result = {"log": sympy.log, "exp": sympy.exp, "abs": sympy.Abs}[function](x)
     return Fraction(result.p, result.q) if result.is_Rational else result
 
 
 def eye(size: int) -> Matrix:
     return [[int(i == j) for j in range(size)] for i in range(size)]
+
+
+def unit(size: int, k: int) -> Matrix:
+    return [[int(i == k)] for i in range(size)]
 
 
 def transpose(a: Matrix) -> Matrix:
@@ -109,9 +123,6 @@ def multiply(a: Matrix, b: Matrix) -> Matrix:
     if isinstance(corner, int | Fraction) and abs(corner.numerator) + corner.denominator > _HUGE:
         raise Undefined
     return result
-
-
-_HUGE = 2**20_000
 
 
 def echelon(a: Matrix) -> tuple[Matrix, list[int]]:

@@ -119,18 +119,24 @@ class Expr:
     def __call__(self, *values: Any) -> Expr:
         """A function made by `define`, at other arguments: `L(w_hat)`."""
         parameters = self.args[2:] if self.op == "named" else ()
-        if len(values) != len(parameters) or any(p.op != "symbol" for p in parameters):
+        if not len(values) == len(parameters) == len({p for p in parameters if p.op == "symbol"}):
             raise ValueError(
                 f"{self} is not a function of {len(values)} argument(s): "
                 'write a product with * or @, or make a function with define("L", value, w)'
             )
-        return self.subs(dict(zip(parameters, values, strict=True)))
+        result = self.subs(dict(zip(parameters, values, strict=True)))
+        if result.op != "named" or result.args[0] != self.args[0]:
+            raise ValueError(
+                f"{self} holds an expectation, which would average over a random argument too: "
+                "if that is meant, write it with subs"
+            )
+        return result
 
     def subs(self, values: Mapping[Any, Any]) -> Expr:
         """Replace symbols, all at once: `L.subs({w: w_hat})`."""
         from .convert import replacements
 
-        return substitute(self, replacements(values))
+        return substitute(self, replacements(values, self))
 
     @property
     def form(self) -> Any:
@@ -206,6 +212,23 @@ def dummy(shape: Shape, kinds: tuple[str, ...], *avoid: Expr) -> Expr:
     return symbol(name, shape, *{*kinds, "bound"})
 
 
+def unused_name(name: str, taken: set[str]) -> str:
+    while name in taken:
+        name += "'"
+    return name
+
+
+def names(*roots: Expr) -> set[str]:
+    """Of all the sizes and symbols, bound ones too."""
+    return {e.args[0] for e in walk(*roots) if e.op == "symbol"} | {*size_names(*roots)}
+
+
+def is_captured(e: Expr, values: Mapping[Expr, Expr]) -> bool:
+    """Whether something random would be put where an expectation takes it as fixed."""
+    random = {s for s, value in values.items() if value.random}
+    return bool(random) and any(x.op in ("expect", "cov") and x.free & random for x in walk(e))
+
+
 def substitute(root: Expr, values: Mapping[Expr, Expr]) -> Expr:
     """Replace free symbols, renaming a bound variable where it would capture one."""
     done = dict(values)
@@ -218,12 +241,22 @@ def substitute(root: Expr, values: Mapping[Expr, Expr]) -> Expr:
         if e.op in BINDERS:
             body, variable, *rest = e.args
             inner = {s: v for s, v in values.items() if s is not variable and s in body.free}
-            if any(variable in v.free for v in inner.values()):
-                inner[variable] = dummy(variable.shape, variable.args[3], body, *inner.values())
+            name, *declaration = variable.args
+            if any(s.args[0] == name for v in inner.values() for s in v.free):
+                fresh = unused_name(name, names(body, *inner.values()))
+                inner[variable] = Expr("symbol", fresh, *declaration)
             args = [substitute(body, inner), inner.get(variable, variable), *map(visit, rest)]
             done[e] = Expr(e.op, *args)
-        elif e.op == "named" and not e.free.intersection(values) <= set(e.args[2:]):
-            done[e] = visit(e.args[1])  # its value changes, so it loses its name
+        elif e.op == "named":
+            name, value, *arguments = e.args
+            constants = e.free - set(arguments)
+            if not constants.isdisjoint(values) or is_captured(value, values):
+                done[e] = visit(value)  # it is no longer that function, so it loses its name
+            else:
+                # In L(v), where L also holds a v of its own, v can no longer stand for a parameter.
+                new = map(visit, arguments)
+                shown = (Expr("named", a.args[0], a) if a in constants else a for a in new)
+                done[e] = Expr("named", name, visit(value), *shown)
         else:
             done[e] = Expr(e.op, *map(visit, e.args))
         return done[e]

@@ -7,12 +7,21 @@ import random
 from contextlib import suppress
 from fractions import Fraction
 from functools import reduce
+from itertools import permutations
 from typing import Any
 
 from . import exact
 from .evaluate import MAX_ENTRIES, Instance
 from .exact import Matrix, Undefined
 from .expr import Expr, difference, dummy, free_symbols, number, size_names, unfold, walk
+
+SIGNS = {
+    "positive": "gt",
+    "nonnegative": "ge",
+    "negative": "lt",
+    "nonpositive": "le",
+    "nonzero": "ne",
+}
 
 
 class Search:
@@ -26,6 +35,7 @@ class Search:
         self.hypotheses = [h for s in self.symbols for h in _declared(s)]
         # QᵀQ = I has to be met before X = QR, which is then met by choosing X.
         self.hypotheses += sorted(map(unfold, given), key=lambda h: len(h.free))
+        self.about_sizes = [h for h in given if h.free and h.free.isdisjoint(self.unknowns)]
 
     def attempt(self, smallest: int, largest: int, spread: int = 3) -> Instance | None:
         """One try, with most sizes in this range and most entries between -spread and spread."""
@@ -35,8 +45,15 @@ class Search:
             # Full column rank needs a tall matrix: [X Z 1] needs n ≥ d + k + 1.
             tall = self.rng.choice(self.size_names + ["n"] * 4 * ("n" in sizes))
             sizes[tall] = sum(sizes.values()) - sizes[tall] + 1
-        as_scalars = {s: [[[sizes[s.args[0]]]]] for s in self.symbols if s not in self.unknowns}
-        instance = Instance(sizes, as_scalars)
+        instance = self._sized(sizes)
+        for h in self.about_sizes:  # n > 30 is met near a number that it names
+            numbers = [abs(int(e.args[0])) for e in walk(h) if e.op == "number"]
+            if max(numbers, default=0) >= largest and not _all_hold(instance, [h]):
+                name = self.rng.choice(free_symbols(h)).args[0]
+                sizes[name] = max(
+                    1, self.rng.choice(numbers) + self.rng.randint(0, 1) * sizes[name]
+                )
+                instance = self._sized(sizes)
         entries = (instance.size(s.shape[0] * s.shape[1]) for s in self.symbols)
         if min(map(instance.size, self.dimensions)) < 1 or max(entries, default=0) > MAX_ENTRIES:
             return None
@@ -55,6 +72,10 @@ class Search:
                 instance = repaired
         return instance
 
+    def _sized(self, sizes: dict[str, int]) -> Instance:
+        as_scalars = {s: [[[sizes[s.args[0]]]]] for s in self.symbols if s not in self.unknowns}
+        return Instance(sizes, as_scalars)
+
     def _repair(self, instance: Instance, hypotheses: list[Expr]) -> Instance | None:
         """Change some symbols so that the last hypothesis holds, and the others still do."""
         involved = [s for s in self.unknowns if s in hypotheses[-1].free]
@@ -65,6 +86,12 @@ class Search:
         vectors = [s for s in self.unknowns if s.shape[1] == 1 and not s.args[3]]
         if any(s.random for s in involved):  # moments are met by drawing, more often than not
             involved, linear = [s for s in involved if s.random] * 2, linear[:1]
+        for side, other in permutations(hypotheses[-1].args) if hypotheses[-1].op == "eq" else []:
+            if side.op == "inverse" and side.args[0] in linear and side.shape == other.shape:
+                with suppress(Undefined):  # W⁻¹ = BᵀB is not linear in W, but gives it
+                    solved = instance.but({side.args[0]: [instance.value(other.I)]})
+                    if _all_hold(solved, hypotheses):
+                        return solved
         for group in [[s] for s in linear] + [vectors] if hypotheses[-1].op == "eq" else []:
             with suppress(Undefined):
                 if _all_hold(solved := self._solve(instance, group, hypotheses), hypotheses):
@@ -107,7 +134,7 @@ class Search:
     def _draw(self, s: Expr, instance: Instance, special: bool) -> list[Matrix]:
         rng, (rows, cols) = self.rng, map(instance.size, s.shape)
         if s.is_a("index"):
-            return [exact.transpose([rng.choice(exact.eye(rows))])]
+            return [exact.unit(rows, rng.choice(range(rows)))]
         if s.is_a("random") and not s.is_a("positive") and special and rows < 16:
             # Walsh functions: mean zero, uncorrelated, and all of one variance.
             scales = [
@@ -145,6 +172,8 @@ class Search:
     def _structured(self, rows: int, cols: int) -> Matrix:
         """A matrix of a kind that nonlinear hypotheses ask for and chance never gives."""
         rng, size = self.rng, max(rows, cols)
+        if size * size > MAX_ENTRIES:
+            raise Undefined
         a = [[rng.randint(-1, 2) for _ in range(size)] for _ in range(size)]
         mask = [[int(i == j and rng.random() < 0.6) for j in range(size)] for i in range(size)]
         v = exact.transpose(a[:1])
@@ -167,14 +196,7 @@ def _declared(s: Expr) -> list[Expr]:
     if s.is_a("positive") and s.shape[0] != s.shape[1]:
         i = dummy(s.shape, ("index",))
         e = s[i]
-    ops = {
-        "positive": "gt",
-        "nonnegative": "ge",
-        "negative": "lt",
-        "nonpositive": "le",
-        "nonzero": "ne",
-    }
-    signs = [unfold(Expr(op, e, number(0))) for kind, op in ops.items() if s.is_a(kind)]
+    signs = [unfold(Expr(op, e, number(0))) for kind, op in SIGNS.items() if s.is_a(kind)]
     symmetric = [Expr("eq", s.T, s)] if s.is_a("symmetric") else []
     return symmetric + [h if i is None else Expr("for_all", h, i) for h in signs]
 

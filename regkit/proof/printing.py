@@ -61,6 +61,7 @@ _FORMS = {
     "below": (r" \\ ", "; "),
 }
 NAMES = ("symbol", "named", "entry", "row")  # these may bring a superscript of their own
+_PREFIXES = ("sum", "product", "log", "grad")
 _CAPITAL = r"(\\\w+[ {]+)?([A-Z]|\\[A-Z][a-z]+)\}?"  # X, \tilde X, \Phi
 _ACCENTS = {"hat": "\u0302", "tilde": "\u0303", "bar": "\u0304"}
 
@@ -126,6 +127,11 @@ def _greek(match: re.Match[str]) -> str:
         )
 
 
+def _reaches_right(e: Expr) -> bool:
+    """Whether e ends in an operator that would seem to take in a factor written after it."""
+    return e.op in _PREFIXES or e.op in ("neg", "mul") and _reaches_right(e.args[-1])
+
+
 class _Printer:
     def __init__(self, is_latex: bool) -> None:
         self.is_latex = is_latex
@@ -169,6 +175,8 @@ class _Printer:
             case "named", raw, _, *arguments:
                 inside = form("group", ", ".join(map(show, arguments)))
                 return name(raw, self.is_latex) + inside, ATOM
+            case "ones", 1, cols if cols != 1:
+                return form("transpose", form("ones")), POWER
             case "ones", _, cols if cols != 1:
                 return form("ones") + form("transpose", form("ones")), PRODUCT
             case "pi" | "ones", *_:
@@ -235,15 +243,16 @@ class _Printer:
     def product(self, a: Expr, b: Expr) -> tuple[str, int]:
         left, tightness = self.write(a)
         signed = tightness == SUM and a.op in ("neg", "number", "mul")  # -2 X needs no brackets
+        signed = signed and not _reaches_right(a)  # but (-log a) b does
         # Without brackets, (wᵀx) X would read as a product of shapes that do not fit.
         inner_product = a.op == "mul" and a.is_scalar and not a.args[1].is_scalar
         if tightness < PRODUCT and not signed or inner_product and b.shape[0] != 1:
             left, signed = self.form("group", left), False
         elif tightness == FRACTION and not self.is_latex:
             left = self.form("group", left)
-        big = b.op in ("sum", "product", "log", "grad")
+        big = b.op in _PREFIXES
         right = self.show(b, BIG if big else self.factor)
-        numeric = right[0] in "0123456789" or b.op == "number"
+        numeric = re.match(r"[0-9]|\\frac\{[0-9]+\}\{[0-9]+\}", right) or b.op == "number"
         gap = (
             r"\, " if self.is_latex and a.is_scalar and right.startswith(self.form("ones")) else " "
         )
@@ -254,7 +263,9 @@ class _Printer:
         return str(i.args[1] + 1) if i.op == "unit" else name(i.args[0], self.is_latex)
 
     def entry(self, op: str, a: Expr, indices: list[Expr]) -> str:
-        where = ("" if self.is_latex else ",").join(map(self.position, indices))
+        positions = list(map(self.position, indices))
+        run_together = self.is_latex and all(len(p.rstrip("'")) == 1 for p in positions)
+        where = ("" if run_together else ",").join(positions)
         written = self.show(a, ATOM)
         if op == "column":
             where = rf"\cdot {where}" if self.is_latex else f":,{where}"

@@ -14,6 +14,7 @@ from .core.clock import Undecided, time_limit
 from .evaluate import Instance
 from .exact import Matrix, Undefined
 from .expr import Expr, difference, free_symbols, number, size_names, size_symbol, walk
+from .instances import SIGNS
 from .shapes import COMPARISONS
 from .solving import expand
 
@@ -75,6 +76,8 @@ def conditions(roots: Sequence[Expr], given: Sequence[Expr]) -> list[Expr]:
             declared.append(Expr("for_all", s[i] > 0, i) if is_vector else s > 0)
         elif s.is_a("symmetric"):
             declared.append(Expr("eq", s.T, s))
+        else:
+            declared += [Expr(op, s, number(0)) for kind, op in SIGNS.items() if s.is_a(kind)]
     return list(dict.fromkeys([*given, *declared]))
 
 
@@ -124,7 +127,7 @@ def _counterexample(claim: Expr, instance: Instance, style: Style) -> str:
         else:
             values.append(style.equation(name, x))
     sentence = f"Counterexample: {'; '.join(values)}." if values else ""
-    with suppress(Undefined, Undecided, StopIteration), time_limit(0.3):
+    with suppress(Undefined, Undecided, StopIteration, ValueError), time_limit(0.3):
         if claim.op in COMPARISONS:
             at = next(i for i in instance.outcomes(claim) if not i.is_true(claim))
             left, right = (style.value(_exact(at.value(side), side)) for side in claim.args)

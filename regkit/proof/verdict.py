@@ -1,5 +1,6 @@
 """`check`: proved for all sizes, refuted by an exact counterexample, or unknown."""
 
+import math
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,8 +13,9 @@ from .core.clock import OutOfTime, Undecided, tick, time_limit
 from .core.prover import OPTIMISERS, prove
 from .evaluate import Instance
 from .exact import Undefined
-from .expr import Expr, TooLarge, free_symbols, size_names, unfold, walk
+from .expr import Expr, TooLarge, size_names, substitute, unfold, unused_name, walk
 from .instances import Search
+from .names import check_names
 from .shapes import STATEMENT
 
 SECONDS = 3.0
@@ -71,6 +73,7 @@ def decide(
         return Verdict("unknown", claim, tuple(given), why=why)
     trials = _Trials(claim, [*given, *earlier])
     assumptions, why = None, "no proof and no counterexample was found"
+    is_late = False
     try:
         with time_limit(seconds):
             with suppress(OutOfTime), time_limit(seconds / 6):
@@ -82,23 +85,25 @@ def decide(
                 except Undecided as obstacle:
                     why += f" ({obstacle})"
             if assumptions is not None:
+                assumptions = _size_conditions(claim, *given) + assumptions
                 trials.find_witness(assumptions)
             elif not trials.counterexample:
                 trials.run(tries=400, enough=400)
             trials.simplify_counterexample()
     except OutOfTime:
-        pass
+        is_late = True
     except (RecursionError, TooLarge):
         why = "the expression is too large"
     if trials.counterexample:
         return Verdict("refuted", claim, tuple(given), instance=trials.counterexample)
     if assumptions is not None and trials.is_witnessed:
-        return Verdict("proved", claim, tuple(given), tuple(assumptions))
+        shown = tuple(_with_own_index(a, claim, *given) for a in assumptions)
+        return Verdict("proved", claim, tuple(given), shown)
     if assumptions is not None or not trials.agreeing and not trials.is_about_optimisers:
         why = (
             "no instance with every size at least 2 was found in which the hypotheses hold and "
             "all inverses exist; if there is none, the claim is empty"
-        )
+        ) + " (the time limit was reached)" * is_late
     return Verdict("unknown", claim, tuple(given), why=why)
 
 
@@ -114,14 +119,41 @@ def _validate(claim: Expr, given: list[Expr]) -> None:
                 f"{e} is not supported here: an argmin or argmax can only be equated with "
                 "another. To show that v minimises L, check L(w) >= L(v)"
             )
-    sizes, seen = size_names(claim, *given), dict[str, Expr]()
-    for s in free_symbols(claim, *given):
-        name = s.args[0]
-        if not s.is_scalar or s.random if name in sizes else seen.setdefault(name, s) is not s:
-            raise ValueError(
-                f"two different things are both named {name}: they differ in shape or in what "
-                "was declared (positive, symmetric, …). Declare it once, or rename one"
-            )
+    check_names(claim, *given)
+
+
+def _size_conditions(*roots: Expr) -> list[Expr]:
+    """What the shapes take for granted: that n − d is at least 1, or that y has a fifth entry."""
+    least: dict[Any, int] = {}
+    for e in walk(*roots):
+        for size in e.shape:
+            if not isinstance(size, int):
+                least[size] = max(least.get(size, 1), e.args[1] + 1 if e.op == "unit" else 1)
+    needed = [(*size.as_coeff_Add(), k) for size, k in least.items() if not _is_at_least(size, k)]
+    return [as_expr(rest) >= k - constant for constant, rest, k in needed]
+
+
+def _is_at_least(size: Any, k: int) -> bool:
+    """Whatever whole numbers from 1 up its symbols stand for."""
+    terms = size.as_coefficients_dict()
+    return all(c > 0 for term, c in terms.items() if term != 1) and sum(terms.values()) >= k
+
+
+def _with_own_index(assumption: Expr, *roots: Expr) -> Expr:
+    """The prover calls its indices k, which the claim may use for something else."""
+    if assumption.op != "for_all":
+        return assumption
+    body, i = assumption.args
+    taken = {s.args[0] for e in (*roots, assumption) for s in e.free} | {*size_names(*roots)}
+    own = Expr("symbol", unused_name(i.args[0], taken), *i.args[1:])
+    return Expr("for_all", _with_own_index(substitute(body, {i: own}), own, *roots), own)
+
+
+def _written_length(instance: Instance) -> float:
+    try:
+        return len(str(instance.values))
+    except ValueError:  # Python refuses to write out thousands of digits
+        return math.inf
 
 
 class _Trials:
@@ -185,5 +217,5 @@ class _Trials:
                     if instance is not None and not instance.holds(self.claim):
                         found.append(instance)
             if len(found) > 1:
-                self.counterexample = min(found, key=lambda i: len(str(i.values)))
+                self.counterexample = min(found, key=lambda i: _written_length(i))
                 return

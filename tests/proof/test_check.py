@@ -178,5 +178,10 @@ def test_a_likelihood_in_indexed_symbols():
     assert check(sp.log(sp.Product(density, (i, 1, n))), expected)
 
 
+def test_a_hypothesis_about_sizes_can_be_met():
+    assert check(Trace(In - hat(X)) / (n - d), 1, given=[n > 30])
+    assert check(Trace(In), 30, given=[n > 30]).counterexample["n"] > 30
+
+
 def test_floats_mean_the_fractions_that_were_typed():
     assert check(proof.as_expr(a) * (1 / 3) + 0.1 * a, 13 * a / 30)

@@ -34,6 +34,22 @@ rho = 1 / (v.T * u)[0, 0]
 bfgs = A + rho * v * v.T - A * u * inv(u.T * A * u) * u.T * A
 
 IDENTITIES = {
+    "inner product on the right": ((u.T * v) * A, A * (v.T * u), []),
+    "square of an outer product": ((u * v.T) ** 2, (v.T * u) * u * v.T, []),
+    "entry of a form that holds I": (
+        (y.T * centring * y)[0, 0],
+        Trace(y.T * y) - Trace(one.T * y) ** 2 / n,
+        [],
+    ),
+    "row of a product": (X[i, :] * w, (X * w)[i, 0], []),
+    "column of a product": (A * B[:, i], sp.MatrixSlice(A * B, (0, n), (i, i + 1)), []),
+    "blocks of blocks": (
+        BlockMatrix([[BlockMatrix([[X, U]]), one]]),
+        BlockMatrix([[X, BlockMatrix([[U, one]])]]),
+        [],
+    ),
+    "zero Frobenius norm": (X, ZeroMatrix(n, d), [Eq(Trace(X.T * X), 0)]),
+    "whitening": (gls, inv(X.T * B.T * B * X) * X.T * B.T * B, [Eq(B.T * B, P.I)]),
     "Woodbury": (inv(A + U * C * V), A.I - A.I * U * inv(C.I + V * A.I * U) * V * A.I, []),
     "binomial inverse": (
         inv(A + U * C * V),

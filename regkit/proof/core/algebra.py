@@ -6,6 +6,7 @@ those meanings at all sizes, provided that whatever was inverted is invertible.
 
 from collections.abc import Hashable, Iterator
 from fractions import Fraction
+from itertools import permutations
 
 import sympy
 
@@ -188,6 +189,10 @@ class Algebra(Rules):
                 for turned in _rotations(word):
                     if self._height(turned) == self._height(word) != 1:
                         self.equate(term(turned), value)
+        for (a, outer), (b, inner) in permutations(list(self.embeddings.items()), 2):
+            if outer[2] == inner[0]:  # a block of a block is a block
+                both = self.embedding(outer[0], total([outer[1], inner[1]]), inner[2])
+                self.equate(term(a + b), both)
         if not self.traces:
             return
         for (_, word, _, scalars), value in list(self.rules.items()):

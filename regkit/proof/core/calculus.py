@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from ..expr import Expr, dummy, number, substitute, unfold
+from ..expr import Expr, dummy, is_captured, number, substitute, unfold
 from .clock import Undecided, tick
 
 
@@ -17,6 +17,8 @@ def gradient(e: Expr) -> Expr:
     result = slope if w.is_scalar else direction * slope.T
     for i in indices:
         result = Expr("sum", result, i) if i.is_a("index") else result
+    if is_captured(result, {w: point}):
+        raise Undecided("the gradient of an expectation is taken at a random point")
     return result if point is w else substitute(result, {w: point})
 
 

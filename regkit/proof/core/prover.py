@@ -6,6 +6,7 @@ from itertools import product
 from typing import Any
 
 from ..expr import BINDERS, Expr, difference, dummy, substitute, unfold, walk
+from ..squares import likely_squares
 from .rewriting import Poly, monomial, multiply, subtract
 from .signs import NONNEGATIVE, POSITIVE
 from .theory import Theory
@@ -26,7 +27,7 @@ def prove(claim: Expr, given: list[Expr]) -> list[Expr] | None:
         return prove(substitute(body, {i: fresh}), given)
     if (node := _find("cases", claim, *given)) is not None:
         return _by_cases(claim, given, node, node.args)
-    theory = Theory(claim, given)
+    theory = Theory(claim, given, name_blocks=True)
     if _saturate(theory, _goal(theory, claim)):
         return theory.assumptions
     if (node := _find("abs", claim, *given)) is not None:
@@ -75,19 +76,23 @@ def _goal(theory: Theory, claim: Expr) -> Callable[[], bool]:
         )  # fmt: skip
     if claim.op in ("ge", "gt"):
         needed = POSITIVE if claim.op == "gt" else NONNEGATIVE
-        return lambda: sign(e) >= needed or impossible()
+        return lambda: (
+            sign(e) >= needed
+            or impossible()
+            or theory.signs.by_squares(e, likely_squares(theory, e)) >= needed
+        )
     return lambda: (
         theory.known_inverse(theory.poly(e)) is not None or POSITIVE in (sign(e), sign(-e))
     )
 
 
 def _square_vanishes(theory: Theory, e: Expr) -> bool:
-    """Over the reals, EᵀE = 0 only if E = 0."""
-    p = theory.poly(e)
-    return any(
-        not theory.reduce(multiply(a, b))
-        for a, b in ((theory.transpose(p), p), (p, theory.transpose(p)))
-    )
+    """Over the reals, EᵀE, EEᵀ or their trace is zero only if E is."""
+    p, q = theory.poly(e), theory.transpose(theory.poly(e))
+    squares = [multiply(q, p), multiply(p, q)]
+    if theory.traces:
+        squares.append(theory.trace(squares[0], e.shape[1]))
+    return not all(map(theory.reduce, squares))
 
 
 def _find(op: str, *statements: Expr) -> Expr | None:

@@ -67,6 +67,15 @@ class Signs:
         ]
         return self._by_combination(e, facts + products)
 
+    def by_squares(self, e: Expr, roots: list[Expr]) -> int:
+        """The sign of e as a combination of basic facts and of the squares of any `roots`."""
+        squares = (Expr("sqnorm", c) if e.is_scalar else c.T * c for c in roots)
+        facts = self._basic_facts(e) + [Fact(square, False) for square in squares]
+        divisors = [x.args[1] for x in walk(e, enter=_is_transparent) if x.op == "div"]
+        positive = [b for b in divisors if self.of(b) == POSITIVE]
+        facts += [Fact(f.value / b, f.strict) for f in facts for b in positive]
+        return self._by_combination(e, facts)
+
     def declared(self, s: Expr) -> int:
         if s.is_a("positive") or self.theory.is_size(s):
             return POSITIVE

@@ -29,12 +29,13 @@ from .contraction import expectation, sum_over
 from .rewriting import Poly, add, monic, multiply, scale, subtract, term
 from .signs import NONNEGATIVE, POSITIVE, Fact, Signs
 
-MAX_POWER = 100
+MAX_POWER = MAX_PARTITION = 100
 
 
 class Theory(Algebra):
-    def __init__(self, claim: Expr, given: list[Expr]) -> None:
+    def __init__(self, claim: Expr, given: list[Expr], name_blocks: bool = False) -> None:
         super().__init__()
+        self.name_blocks = name_blocks  # whether blocks side by side get a letter of their own
         self.assumptions: list[Expr] = []
         self.facts: list[Fact] = []
         self.functions: dict[str, tuple[tuple[object, ...], Poly]] = {}  # letter: name, argument
@@ -128,7 +129,7 @@ class Theory(Algebra):
             case "ones", rows, cols:
                 return multiply(self.ones(rows), self.transpose(self.ones(cols)))
             case "unit", size, k:
-                if isinstance(size, int):
+                if isinstance(size, int) and size <= MAX_PARTITION:
                     return self.partition([1] * size)[k]
                 return self.embedding(size, k, 1)
             case "add", a, b:
@@ -144,9 +145,7 @@ class Theory(Algebra):
             case "inverse", a:
                 return self._inverse(a)
             case "block", width, *blocks:
-                rows, cols = map(self.partition, partitions(width, blocks))
-                places = zip(product(rows, cols), blocks, strict=True)
-                return add(*(self.times(r, poly(b), self.transpose(c)) for (r, c), b in places))
+                return self._block(e, width, blocks)
             case "sum", body, i:
                 k = dummy(i.shape, ("index",), e)
                 summand = poly(substitute(body, {i: k}))
@@ -176,6 +175,17 @@ class Theory(Algebra):
         self.equate(multiply(self.transpose(e), e), term())
         self.equate(multiply(self.transpose(e), self.ones(i.shape[0])), term())
         return e
+
+    def _block(self, e: Expr, width: int, blocks: list[Expr]) -> Poly:
+        rows, cols = map(self.partition, partitions(width, blocks))
+        places = zip(product(rows, cols), map(self.poly, blocks), strict=True)
+        parts = add(*(self.times(r, b, self.transpose(c)) for (r, c), b in places))
+        # A letter for [X 1] keeps the rules short, but sums and expectations cannot see into it.
+        is_fixed = not any(s.random or s.is_a("bound") for s in e.free)
+        if self.name_blocks and is_fixed and len(rows) == 1 < len(cols) and e.shape[0] != 1:
+            self.equate(self.atom(e), parts)
+            return self.atom(e)
+        return parts
 
     def _inverse(self, a: Expr) -> Poly:
         if (known := self.known_inverse(self.poly(a))) is not None:
