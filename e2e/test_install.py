@@ -22,7 +22,7 @@ class Environment:
 
     def install(self, *requirements):
         python = ["--python", self.bin / "python"]
-        subprocess.run([*PIP, *python, "install", "--no-compile", *requirements], check=True)
+        subprocess.run([*PIP, *python, "install", *requirements], check=True)
 
     def run(self, program, *arguments):
         variables = os.environ | {"PATH": f"{self.bin}:{os.defpath}", "OPENBLAS_NUM_THREADS": "1"}

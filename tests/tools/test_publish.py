@@ -47,7 +47,7 @@ def test_printed_text_and_alt_text_stay_text():
 def test_a_deck_shows_exhibits_and_keeps_prose_in_the_notes():
     title, equation, figure, recap = deck(
         "# 13. Splines\n\n> How bent?\n\nWelcome.",
-        "## Knots\n\nAn aside. The pieces meet when\n\n$$\na = b\n$$",
+        "## Knots\n\nAn aside. There are two. The pieces meet when\n\n$$\na = b\n$$",
         Block("code", "draw()"),
         Block("figure", "<img>"),
         Block("figure", "<img hidden>", ["no-slide"]),
@@ -56,8 +56,8 @@ def test_a_deck_shows_exhibits_and_keeps_prose_in_the_notes():
         "## Exercises\n\n$$\nc\n$$",
     )
     assert (title.key, title.notes) == ("> How bent?", ["Welcome."])
-    assert equation.body == ["The pieces meet when", "$$\na = b\n$$"]
-    assert equation.notes == ["An aside. The pieces meet when"]
+    assert equation.body == ["There are two. The pieces meet when", "$$\na = b\n$$"]
+    assert equation.notes == ["An aside. There are two. The pieces meet when"]
     assert (figure.heading, figure.body, figure.key) == ("Knots", ["<img>"], "> They meet.")
     assert recap.body == ["- one\n- two"]
 

@@ -34,6 +34,7 @@ FILES = [
 ROWS = 8
 EQUATIONS = 2
 LIST_WORDS = 110
+LEAD_WORDS = 28
 
 
 @dataclass
@@ -126,7 +127,10 @@ class Deck:
         self.waiting = []
 
     def lead_in(self) -> list[str]:
-        return sentences(self.waiting[-1])[-1:] if self.waiting else []
+        """The last sentence read, after the one before it if the two are short."""
+        said = sentences(self.waiting[-1])[-2:] if self.waiting else []
+        both = " ".join(said)
+        return [both] if 0 < len(both.split()) <= LEAD_WORDS else said[-1:]
 
     def definitions(self) -> list[str]:
         """The sentences just read that hold an equation: a derivation may use their symbols."""
