@@ -53,14 +53,17 @@ def row(problem: Problem) -> list[float]:
     A = np.column_stack([np.ones(len(y))] * intercept + [Phi])
     models = [LinearRegression(fit_intercept=intercept, **more) for more in ({}, {"tol": 0})]
     fits = [model.fit(Phi, y) for model in models]
-    statsmodels = sm.OLS(y, A).fit(method="qr")
+    try:
+        fit = sm.OLS(y, A).fit(method="qr")
+        statsmodels = [digits(fit.params, estimates), digits(fit.bse, stderrs)]
+    except np.linalg.LinAlgError:
+        statsmodels = [0, 0]
     return [
         min(digits(found, estimates) for found, _ in ours),
         min(digits(found, stderrs) for _, found in ours),
         digits(np.linalg.lstsq(A, y)[0], estimates),
         *(digits([*[fit.intercept_] * intercept, *fit.coef_], estimates) for fit in fits),
-        digits(statsmodels.params, estimates),
-        digits(statsmodels.bse, stderrs),
+        *statsmodels,
     ]
 
 

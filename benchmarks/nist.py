@@ -47,4 +47,4 @@ def solve(problem: Problem, rows: np.ndarray | slice = slice(None)) -> tuple[lis
 def digits(found: list | np.ndarray, right: np.ndarray) -> float:
     """Correct digits of the worst entry, from 0 to 15; absolute where the right value is 0."""
     error = np.abs(found - right) / np.where(right == 0, 1, np.abs(right))
-    return abs(float(np.log10(np.clip(error.max(), 1e-15, 1))))
+    return abs(float(np.log10(np.clip(np.nan_to_num(error.max(), nan=1), 1e-15, 1))))

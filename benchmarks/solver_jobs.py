@@ -35,12 +35,17 @@ class Job:
     beside: dict[str, Call] = field(default_factory=dict)  # timed, but not part of the ratio
 
 
-def data(n: int, d: int, rho: float = 0.5, order: Any = "C", nonzero: int | None = None) -> tuple:
-    """Columns with means from 1 to 5 and correlation rho^|i - j|; y linear, with unit noise."""
+def data(
+    n: int, d: int, rho: float = 0.5, order: Any = "C", nonzero: int = 0, equal: bool = False
+) -> tuple:
+    """Columns with means 1 to 5 and correlation rho^|i - j|, or all rho if `equal`; y linear."""
     rng = np.random.default_rng(n + d)
     X = rng.standard_normal((d, n))
-    for j in range(1, d):
-        X[j] = rho * X[j - 1] + np.sqrt(1 - rho**2) * X[j]
+    if equal:
+        X = np.sqrt(rho) * rng.standard_normal(n) + np.sqrt(1 - rho) * X
+    else:
+        for j in range(1, d):
+            X[j] = rho * X[j - 1] + np.sqrt(1 - rho**2) * X[j]
     X = np.asarray(X.T + rng.uniform(1, 5, d), order=order)
     w = rng.standard_normal(d) * (rng.permutation(d) < (nonzero or d))
     return X, X @ w + 2 + rng.standard_normal(n)
@@ -63,19 +68,20 @@ def ols(n: int, d: int, rho: float = 0.5, order: str = "C", lstsq: bool = True) 
 
 def linear(method: str, n: int, d: int, kind: str = "", rho: float = 0.5, order: str = "C") -> Job:
     """One fit of ols, ridge or lasso, on one kind of input."""
-    X, y = data(n, d, rho, order, nonzero=20 if method == "lasso" else None)
+    X, y = data(n, d, rho, order, nonzero=20 if method == "lasso" and kind != "no zeros" else 0)
     weights = np.random.default_rng(0).uniform(0.2, 3, n) if kind == "weights" else None
     if kind == "float32":
         X, y = X.astype(np.float32), y.astype(np.float32)
     if kind == "frame":
         X, y = pd.DataFrame(X).add_prefix("x").round().astype({"x0": int, "x3": int}), pd.Series(y)
+    rows = n if weights is None else weights.sum()
     model: Any
     if method == "ols":
         ours, model = partial(rk.ols, min_norm=d >= n), sk.LinearRegression(tol=1e-12)
     elif method == "ridge":
         ours, model = partial(rk.ridge, lam=10), sk.Ridge(alpha=10)
     else:
-        ours, model = partial(rk.lasso, lam=0.2 * n), sk.Lasso(alpha=0.1)
+        ours, model = partial(rk.lasso, lam=0.2 * rows), sk.Lasso(alpha=0.1)
     peers = {"scikit-learn": lambda: model.fit(X, y, sample_weight=weights).coef_}
     return Job(lambda: ours(X, y, weights=weights).coef, peers)
 
@@ -131,8 +137,8 @@ def lasso_gap(X: np.ndarray, y: np.ndarray, lams: np.ndarray, coefs: np.ndarray)
     return (1 - (theta * (2 * y - theta)).sum(axis=1) / primal).max()
 
 
-def lasso_path(n: int, d: int, rho: float, peer: str = "scikit-learn") -> Job:
-    X, y = data(n, d, rho, nonzero=20)
+def lasso_path(n: int, d: int, rho: float, peer: str = "scikit-learn", equal: bool = False) -> Job:
+    X, y = data(n, d, rho, nonzero=20, equal=equal)
     lams = rk.lasso_path(X, y).lams
     alphas = lams / (2 * n)
     Xc, yc = np.asfortranarray(X - X.mean(axis=0)), y - y.mean()  # a head start for the peers
@@ -234,9 +240,10 @@ TABLES: dict[str, list[tuple[str, float | None, Callable[[], Job]]]] = {
         ("`lasso_path` 500 × 2,000, ρ 0.9", 2, P(lasso_path, 500, 2_000, 0.9)),
         ("`lasso_path` 10,000 × 100, ρ 0.9", 2, P(lasso_path, 10_000, 100, 0.9)),
         ("`lasso_path` 5,000 × 500, ρ 0.8", 2, P(lasso_path, 5_000, 500, 0.8)),
+        ("`lasso_path` 5,000 × 500, all ρ 0.8", 2, P(lasso_path, 5_000, 500, 0.8, equal=True)),
         ("`kernel_ridge` 2,000 × 3", 1.5, P(kernel_ridge, 2_000, 3)),
         ("`kernel_ridge` 4,000 × 10", 1.5, P(kernel_ridge, 4_000, 10)),
-        ("`kernel_ridge_path` 1,500 × 5", 10, P(kernel_ridge_path, 1_500, 5)),
+        ("`kernel_ridge_path` 1,000 × 5", 10, P(kernel_ridge_path, 1_000, 5)),
         ("`local_regression` and predict, 2,000 × 1", 5, P(local, 2_000, 1, 0.3)),
         ("`local_regression` and predict, 3,000 × 3", 5, P(local, 3_000, 3, 0.8)),
         ("`local_regression`, choosing the bandwidth, 500 × 1", 15, P(bandwidth, 500)),
@@ -244,7 +251,7 @@ TABLES: dict[str, list[tuple[str, float | None, Callable[[], Job]]]] = {
     ],
     "Other calls": [
         *(
-            (f"`{method}` {n:,} × {d}, {kind}", 1, P(linear, method, n, d, kind))
+            (f"`{method}` {n:,} × {d:,}, {kind}", 1, P(linear, method, n, d, kind))
             for method in ("ols", "ridge", "lasso")
             for n, d, kind in (
                 (150, 8, "array"),
@@ -256,9 +263,11 @@ TABLES: dict[str, list[tuple[str, float | None, Callable[[], Job]]]] = {
             )
         ),
         ("`lasso` 5,000 × 1,000", 1, P(linear, "lasso", 5_000, 1_000)),
+        ("`lasso` 5,000 × 600, no zeros", 1, P(linear, "lasso", 5_000, 600, "no zeros")),
         ("`ols` 200 × 1, degree 8", 1, P(polynomial, 200, 1, 8)),
         ("`ols` 100,000 × 1, degree 8", 1, P(polynomial, 100_000, 1, 8)),
         ("`ols` 50,000 × 6, degree 3", 1, P(polynomial, 50_000, 6, 3)),
+        ("`ols` 80,000 × 30, in twofold precision", 1, P(linear, "ols", 80_000, 30, rho=1 - 1e-11)),
         ("`ols` 150 × 8, ill-conditioned", 1, P(linear, "ols", 150, 8, rho=1 - 1e-8)),
         ("`ols` 80,000 × 30, ill-conditioned", 1, P(linear, "ols", 80_000, 30, rho=1 - 1e-8)),
         ("`predict` 10 × 5", 1, P(predict, 10, 5)),

@@ -67,6 +67,19 @@ class Columns:
         return names if self.features is None else self.features._labels(names, count)
 
 
+class Solution(NamedTuple):
+    """The fitted function y_shift + [1, x - shift]ᵀ (theta + theta_low), and what came with it."""
+
+    shift: Array
+    y_shift: float
+    theta: Array
+    residuals: Array
+    lengths: Array  # of the columns of X - shift
+    root: Array | None = None  # root rootᵀ is the inverse of the matrix of the normal equations
+    theta_low: Array | None = None
+    correction: Array | None = None  # if given, the root is root @ correction, unrounded
+
+
 class Reduced(NamedTuple):
     """The centred, weighted [X y] on as few rows as leave every sum of squares unchanged."""
 
@@ -192,8 +205,16 @@ class Design:
             A *= self.root[rows, None]
         return A
 
-    def gram(self, T: Array | None = None) -> Array:
-        """AᵀA or, given T, (AT)ᵀ(AT)."""
+    @cached_property
+    def gram(self) -> Array:
+        """AᵀA."""
+        G = self.gram_of(None)
+        if not math.isfinite(G.trace()):
+            inputs.require_finite(self.table.values, self.table.names, "X")
+        return G
+
+    def gram_of(self, T: Array | None) -> Array:
+        """(AT)ᵀ(AT)."""
         inputs.reserve(self.p, self.p, "XᵀX", "use fewer columns")
 
         def part(rows: slice) -> Array:
@@ -202,14 +223,12 @@ class Design:
 
         # Blocks shorter than they are wide would spend their time adding up the parts.
         blocks = self.blocks if self.p < 200 else row_blocks(self.n, CACHE, self.p + 400)
-        G = threads.total(part, blocks)
-        if not math.isfinite(G.trace()):
-            inputs.require_finite(self.table.values, self.table.names, "X")
-        return G
+        return threads.total(part, blocks)
 
+    @cached_property
     def householder(self) -> Array:
         """R of A = QR, stable whatever the condition number (lectures/06-singular-designs)."""
-        blocks = row_blocks(self.n, self.p + 2, at_least=8 * self.p)
+        blocks = row_blocks(self.n, CACHE, 256 + 8 * self.p)  # short, as rounding grows with height
         stack = threads.total(lambda rows: [qr_triangle(self.block(rows))], blocks)
         while len(stack) > 1:
             stack = [qr_triangle(np.vstack(stack[k : k + 8])) for k in range(0, len(stack), 8)]
@@ -217,10 +236,11 @@ class Design:
         R[: len(stack[0])] = stack[0]
         return R
 
-    def reduced(self, keep_rows: bool = False) -> Reduced:
+    @cached_property
+    def reduced(self) -> Reduced:
         """R of a QR factorisation; or, for wide data, the rows themselves less the intercept."""
         ones, well_conditioned = self.ones, False
-        if self.wide or keep_rows:
+        if self.p + ones >= self.n:
             R = self.block(slice(None))
             if ones:  # a reflection gathers all that involves the intercept in the first row
                 v = self._mirror()
@@ -228,7 +248,7 @@ class Design:
                 for rows in self.blocks:
                     R[rows] -= v[rows, None] * reflected
         else:
-            G = self.gram()
+            G = self.gram
             R, failed = lapack.dpotrf(G)
             if failed == len(G):  # y is fitted exactly
                 R[:-1, :-1], R[-1, -1] = lapack.dpotrf(G[:-1, :-1])[0], 0.0
@@ -237,7 +257,7 @@ class Design:
                 T = inverse_triangle(R[:-1, :-1])
                 well_conditioned = (np.einsum("ij,ij->i", T, T) * G.diagonal()[:-1]).max() < 1e4
             if not well_conditioned:
-                R = self.householder()
+                R = self.householder
         means = R[0, 1:] / R[0, 0] if ones else np.zeros(self.p + 1)
         return Reduced(R[ones:, ones:-1], R[ones:, -1], means, well_conditioned)
 
@@ -254,6 +274,11 @@ class Design:
         v[0] += 1
         return v / math.sqrt(v[0])
 
+    @property
+    def qr_error(self) -> float:
+        """The relative error that `householder` may leave in a column, with a margin."""
+        return EPS * (32 + min(self.n, 256 + 8 * self.p) / 6)
+
     def noise(self, lengths: Array) -> Array:
         """How much of each centred column, of these lengths, may be mere rounding."""
         rounding, offset = np.full(self.p, EPS), np.abs(self.shift)
@@ -262,7 +287,7 @@ class Design:
             rounding[:d] = EPS if self.table.single is False else inputs.rounding(self.table)
             if self.columns.origin is not None:
                 offset[:d] += np.abs(self.columns.origin)
-        return 2 * rounding * np.hypot(lengths, self.root_total * offset) + 32 * EPS * lengths
+        return 2 * rounding * np.hypot(lengths, self.root_total * offset) + self.qr_error * lengths
 
     def blur(self, coefs: Array, lengths: Array) -> Array:
         """How far rounding in the columns, of these lengths, moves a fit, relative to y."""
@@ -270,13 +295,12 @@ class Design:
             lengths = np.hypot(lengths, self.root_total * self.shift)
         return EPS * (np.abs(coefs) @ lengths) / (self.spread() or 1.0)
 
-    def correlations(self, r: Array) -> Array:
-        """(X - shift)ᵀ (weights · r)."""
-        r = r if self.root is None else r * self.root
-        return threads.total(lambda rows: r[rows] @ self.block(rows), self.blocks)[self.ones : -1]
+    def residuals(self, theta: Array, lengths: Array | None) -> tuple[Array, Array]:
+        """r = y - y_shift - [1, X - shift] theta, and [1, X - shift]ᵀ (weights · r).
 
-    def residuals(self, theta: Array, lengths: Array) -> tuple[Array, Array]:
-        """r = y - y_shift - [1, X - shift] theta, and [1, X - shift]ᵀ (weights · r)."""
+        Given the columns' lengths, it may skip a shift that is small beside them. Without
+        them it takes every care.
+        """
         ones, w, r = self.ones, theta[self.ones :], np.empty(self.n)
         direction = np.concatenate((-theta, [1.0]))
 
@@ -297,8 +321,12 @@ class Design:
             return np.concatenate(([total] * ones, part @ X - total * self.shift))
 
         # Over many rows, the little that small offsets add to the rounding averages out.
-        direct = self.n > 2000 and (np.abs(self.shift) * self.root_total <= 20 * lengths).all()
-        return r, threads.total(unshifted if direct else shifted, self.blocks)
+        offsets = np.abs(self.shift) * self.root_total if self.n > 2000 else None
+        direct = offsets is not None and lengths is not None and (offsets <= 20 * lengths).all()
+        blocks = self.blocks
+        if lengths is None and len(blocks) < 64:  # shorter sums round less
+            blocks = list(row_blocks(self.n, CACHE, max(self.n // 64, 256)))
+        return r, threads.total(unshifted if direct else shifted, blocks)
 
 
 def in_range(squares: Array) -> bool:

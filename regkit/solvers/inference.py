@@ -79,7 +79,11 @@ class OLSFit(LinearFit):
     @property
     def _exact(self) -> bool:
         self._require_unique()
-        size = self._spread + abs(self._solution.y_shift) * self._root_total
+        solution = self._solution
+        size = self._spread + abs(solution.y_shift) * self._root_total
+        terms = norm(solution.theta[self._ones :] * solution.lengths)
+        if solution.correction is None:  # quick residuals also carry the rounding of the terms
+            size += 20 * terms
         return self.sigma * math.sqrt(self.dof) <= 2 * EPS * size + 16 * EPS * self._spread
 
     @cached_property

@@ -166,8 +166,9 @@ def row_weights(weights: Any, n: int, X: Any) -> Array:
 
 def new_rows(X: Any, names: tuple[str, ...] | None, d: int) -> Array:
     """Rows to predict at, with the d columns of the fit: by name, if both sides have names."""
-    if hasattr(X, "iloc") and X.ndim == 1 and (d > 1 or list(X.index) == list(names or "?")):
-        X = {label: [value] for label, value in X.items()}  # one row of a frame
+    series = hasattr(X, "iloc") and X.ndim == 1
+    if series and (d > 1 or (names and names[0] in X.index)):  # one row of a frame
+        X = {label: [value] for label, value in X.items()}
     if names and (isinstance(X, Mapping) or hasattr(X, "columns")):
         labels = list(X if isinstance(X, Mapping) else X.columns)
         given = {str(label): label for label in labels}

@@ -137,19 +137,15 @@ def kernel_ridge_path(
     if design.n < 2:
         raise ValueError("X has one row; leave-one-out needs at least two.")
     X = design.X.astype(float)
-    path = None
-    if not isinstance(kernel, DotProduct) or Polynomial(kernel.degree).count(design.p) >= design.n:
-        *path, errors = _leave_one_out(design, kernel, X, lams)
-        if isinstance(kernel, DotProduct) and _better_as_ridge(kernel, X, errors.max()):
-            path = None
-        elif not errors.max() < 1e-6:
-            raise _unsolvable(path[0][~(errors < 1e-6)].max())
-    if path is None:
-        assert isinstance(kernel, DotProduct)
+    few = isinstance(kernel, DotProduct) and Polynomial(kernel.degree).count(design.p) < design.n
+    if not few:
+        grid, intercepts, cv_error, errors = _leave_one_out(design, kernel, X, lams)
+    if isinstance(kernel, DotProduct) and (few or _better_as_ridge(kernel, X, errors.max())):
         primal = ridge_path(X, design.y, lams, intercept=intercept, features=kernel.features)
-        path = [primal.lams, primal.intercepts, primal.cv_error]
-    grid, intercepts, cv_error = path
-    best = _fit(design, kernel, Path.choose(grid, cv_error))
+        grid, intercepts, cv_error = primal.lams, primal.intercepts, primal.cv_error
+    elif not errors.max() < 1e-6:
+        raise _unsolvable(grid[~(errors < 1e-6)].max())
+    best = _fit(design, kernel, Path.choose(grid, cv_error, design))
     return Path("Kernel ridge", grid, None, intercepts, cv_error, best, "leave-one-out")
 
 

@@ -50,9 +50,14 @@ def gaussian_exponents(A: Array, B: Array, h: float) -> Array:
     a, b = (A - centre) / h, (B - centre) / h
     a2, b2 = np.einsum("ij,ij->i", a, a), np.einsum("ij,ij->i", b, b)
     # aᵀb - ‖a‖²/2 - ‖b‖²/2 is quick, but cancels far from the centre.
-    if a2.max() < 200 and b2.max(initial=0.0) < 1e300:
+    if a2.max() < (200 if A.shape[1] < 5 else 1e10) and b2.max(initial=0.0) < 1e300:
         left = np.column_stack([a, -a2 / 2, np.ones(len(a))])
-        return left @ np.column_stack([b, np.ones(len(b)), -b2 / 2]).T
+        exponents = left @ np.column_stack([b, np.ones(len(b)), -b2 / 2]).T
+        for i in np.flatnonzero(a2 >= 200):  # there, redo the pairs close enough to matter
+            close = np.flatnonzero(exponents[i] > -80)
+            offsets = (B[close] - A[i]) / h
+            exponents[i, close] = -np.einsum("ij,ij->i", offsets, offsets) / 2
+        return exponents
     total = np.zeros((len(A), len(B)))
     for j in range(A.shape[1]):
         difference = np.subtract.outer(A[:, j], B[:, j])

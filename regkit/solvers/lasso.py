@@ -7,14 +7,13 @@ import numpy as np
 
 from regkit.solvers import inputs
 from regkit.solvers.active_set import ActiveSet, CholeskyFactor, QRFactor
-from regkit.solvers.design import Columns, Design
+from regkit.solvers.design import Columns, Design, Solution
 from regkit.solvers.display import MAX_ROWS, Summary, show
-from regkit.solvers.linalg import EPS, Array, column_norms, norm
-from regkit.solvers.normal_equations import Solution
+from regkit.solvers.linalg import EPS, Array, column_norms, norm, row_blocks
 from regkit.solvers.ols import unique_solution
 from regkit.solvers.results import LinearFit, Path, linear_fields
 from regkit.solvers.spectrum import too_ill_conditioned
-from regkit.solvers.threads import numerical
+from regkit.solvers.threads import numerical, total
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -52,25 +51,28 @@ def lasso(
 
 def _screened(design: Design, lam: float) -> tuple[Solution, float]:
     """Solve on the most promising columns, adding more until no other has 2|xⱼᵀr| above lam."""
-    ones, chosen = design.ones, np.zeros(design.p, bool)
-    theta, lengths, r = np.zeros(ones + design.p), np.zeros(design.p), design.y - design.y_shift
-    single = np.broadcast_to(design.table.single, design.columns.d)[
-        np.arange(design.p) % design.columns.d
-    ]
-    while True:
-        pull = np.where(chosen, 0, np.abs(design.correlations(r)))
-        if chosen.any() and (pull <= lam / 2).all():
-            break
-        count = max(100, chosen.sum())
-        chosen[np.argsort(-pull)[:count]] = True
-        table = inputs.Table(design.X[:, chosen], None, single[chosen] & (design.X is design.raw))
-        part = Design(table, design.y, design.weights, Columns(None, int(chosen.sum())), ones)
+    chosen, r = np.zeros(design.p, bool), design.y - design.y_shift
+    while (pull := np.where(chosen, 0, _pull(design, r))).max() > lam / 2 or not chosen.any():
+        if chosen.any() and not design.wide and np.sum(pull > lam / 2) > design.p / 4:
+            return _Problem(design).solve(lam)  # too few zeros for screening to pay
+        chosen[np.argsort(-pull)[: max(100, chosen.sum())]] = True
+        single = design.table.single if design.columns.features is None else False
+        table = inputs.Table(design.X[:, chosen], None, np.broadcast_to(single, design.p)[chosen])
+        part = Design(table, design.y, design.weights, Columns(None, chosen.sum()), design.ones)
         solution, gap = _Problem(part).solve(lam)
         r = solution.residuals
-    shift = design.shift.copy()
-    theta[np.append([True] * ones, chosen).astype(bool)] = solution.theta
+    theta, (shift, lengths) = np.zeros(design.ones + design.p), np.zeros((2, design.p))
+    theta[np.insert(chosen, 0, [True] * design.ones)] = solution.theta
     shift[chosen], lengths[chosen] = solution.shift, solution.lengths
     return Solution(shift, solution.y_shift, theta, r, lengths), gap
+
+
+def _pull(design: Design, r: Array) -> Array:
+    """|x̃ⱼᵀr| for every column, rounded up by what a large offset may have cost."""
+    r = r if design.weights is None else r * design.weights
+    products = total(lambda rows: r[rows] @ design.X[rows], design.blocks)
+    doubt = 8 * EPS * np.abs(r).sum() * np.abs(design.shift)
+    return np.abs(products - r.sum() * design.shift) + doubt
 
 
 @numerical
@@ -101,7 +103,7 @@ def lasso_path(
         return Path("Lasso", lams, coefs, intercepts, None, None, None, names, gaps)
     errors = [_held_out_error(design, labels == k, lams) for k in range(labels.max() + 1)]
     cv_error = np.sum(errors, axis=0)
-    lam = Path.choose(lams, cv_error)
+    lam = Path.choose(lams, cv_error, design)
     k = np.argmax(lams == lam)
     best = LassoFit(**linear_fields(design, problem.solution(coefs[k])), lam=lam, gap=gaps[k])
     scheme = f"{labels.max() + 1}-fold"
@@ -129,21 +131,26 @@ def _fold_labels(folds: Any, design: Design) -> Array:
 
 def _held_out_error(design: Design, held_out: Array, lams: Array) -> Array:
     """One fold's part of the mean squared error."""
-    rest, test = _Problem(design.subset(~held_out)), design.subset(held_out)
-    coefs, _ = rest.path(lams)
-    # A sum of squares splits into its centred part and the part due to the mean.
-    reduced = test.reduced(keep_rows=True) if test.n < 1000 else test.reduced()
-    centred = column_norms(reduced.y[:, None] - reduced.X @ coefs.T)
-    mean = reduced.levels(coefs) - rest.reduced.levels(coefs)
-    mean += test.y_shift - rest.design.y_shift - coefs @ (test.shift - rest.design.shift)
-    return (np.hypot(centred, test.root_total * mean) / design.root_total) ** 2
+    rest = design.subset(~held_out)
+    problem = _Problem(rest)
+    coefs, _ = problem.path(lams)
+    levels, test = problem.reduced.levels(coefs), np.flatnonzero(held_out)
+
+    def part(block: slice) -> Array:
+        rows = test[block]
+        errors = (design.X[rows] - rest.shift) @ coefs.T
+        errors += levels
+        errors -= (design.y[rows] - rest.y_shift)[:, None]
+        return design.share[rows] @ np.square(errors, out=errors)
+
+    return total(part, row_blocks(len(test), max(design.p, len(lams)), at_least=256))
 
 
 class _Problem:
     """The lasso as ‖y - Zv‖² + 2 lam Σⱼ priceⱼ |vⱼ|, with y and the columns of Z of length 1."""
 
     def __init__(self, design: Design) -> None:
-        self.design, self.reduced = design, design.reduced()
+        self.design, self.reduced = design, design.reduced
         X, y = self.reduced.X, self.reduced.y
         self.lengths, self.y_length = column_norms(X), norm(y) or 1.0
         # A constant column can do nothing that the intercept does not do for free.

@@ -74,6 +74,8 @@ def local_regression(
     if bandwidth is not None:
         bandwidth = inputs.number(bandwidth, "bandwidth", positive=True)
     design = Design.read(X, y, True, None, None)
+    size = 1 + Polynomial(degree).count(design.p)
+    inputs.reserve(design.n, size * size, "The local fits", "lower the degree or drop columns")
     unit = power_of_two(np.abs(design.X).max(axis=0))
     scaled = design.table._replace(values=design.X / unit)
     global_fit = Columns(scaled.names, design.p, Polynomial(degree), design.shift / unit)

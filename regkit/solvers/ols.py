@@ -4,10 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from regkit.solvers.design import Design
+from regkit.solvers.design import Design, Solution
+from regkit.solvers.features import Polynomial
 from regkit.solvers.inference import OLSFit
 from regkit.solvers.inputs import flag, listing
-from regkit.solvers.normal_equations import Dependent, Solution, solve
+from regkit.solvers.normal_equations import solve
+from regkit.solvers.refinement import Dependent
 from regkit.solvers.results import linear_fields
 from regkit.solvers.spectrum import Spectrum
 from regkit.solvers.threads import numerical
@@ -72,6 +74,7 @@ def unique_solution(design: Design) -> Solution:
     else:
         also = " and the intercept" if design.ones and involved[0] else ""
         cause = f"Columns {listing(names)} of X{also} are linearly dependent"
-    raise NotUnique(
-        f"{cause} (to within rounding), so the fit is not unique; drop a column, {way_out}."
+    less = (
+        "lower the degree" if isinstance(design.columns.features, Polynomial) else "drop a column"
     )
+    raise NotUnique(f"{cause} (to within rounding), so the fit is not unique; {less}, {way_out}.")

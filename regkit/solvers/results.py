@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 
 from regkit.solvers import twofold
-from regkit.solvers.design import Columns, Design
+from regkit.solvers.design import Columns, Design, Solution
 from regkit.solvers.display import MAX_ROWS, Displayed, Summary, show
 from regkit.solvers.linalg import Array, norm, power_of_two, row_blocks
-from regkit.solvers.normal_equations import Solution
 from regkit.solvers.threads import all_threads, each, numerical
 
 
@@ -191,10 +190,10 @@ class Path(Immutable):
     gaps: Array | None = None
 
     @staticmethod
-    def choose(lams: Array, cv_error: Any) -> float:
+    def choose(lams: Array, cv_error: Array, design: Design) -> float:
         """The lam with the least error; the largest of those that tie to within rounding."""
-        if not np.isfinite(cv_error).all():
-            raise ValueError("The squared errors overflow a float; rescale y nearer to 1.")
+        if not np.isfinite(cv_error).all() or 0 < design.spread() / design.root_total < 1e-152:
+            raise ValueError("The squared errors do not fit in a float; rescale y nearer to 1.")
         return float(lams[cv_error <= cv_error.min() * (1 + 1e-12)].max())
 
     @property

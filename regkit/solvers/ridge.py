@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.linalg import lapack
 
-from regkit.solvers.design import Design, Reduced, in_range
+from regkit.solvers.design import Design, Reduced, Solution, in_range
 from regkit.solvers.display import Summary, show
 from regkit.solvers.inputs import number, penalties, reserve
 from regkit.solvers.linalg import EPS, Array, column_norms, norm, row_blocks
-from regkit.solvers.normal_equations import Dependent, Solution, solve
+from regkit.solvers.normal_equations import solve
 from regkit.solvers.ols import unique_solution
+from regkit.solvers.refinement import Dependent
 from regkit.solvers.results import LinearFit, Path, linear_fields
 from regkit.solvers.spectrum import BLUR_LIMIT, Spectrum
 from regkit.solvers.threads import all_threads, numerical, total
@@ -70,7 +71,7 @@ def _fit(design: Design, lam: float) -> RidgeFit:
     if not lam:
         solution = unique_solution(design)
     elif design.wide:
-        reduced = design.reduced()
+        reduced = design.reduced
         solution = _solve_dual(design, reduced, lam) or Spectrum(design).solution(lam)
         rows = reduced.X
     else:
@@ -130,7 +131,7 @@ def ridge_path(
     coefs = spectrum.trustworthy_coefs(lams)
     intercepts = design.y_shift + spectrum.reduced.levels(coefs) - coefs @ design.shift
     cv_error = _leave_one_out(spectrum, lams)
-    best = _fit(design, Path.choose(lams, cv_error))
+    best = _fit(design, Path.choose(lams, cv_error, design))
     return Path("Ridge", lams, coefs, intercepts, cv_error, best, "leave-one-out", best.names)
 
 
@@ -157,8 +158,9 @@ def _leave_one_out(spectrum: Spectrum, lams: Array) -> Array:
         unfitted = np.vstack([unfitted, np.ones((len(z) - rank, len(lams)))])
         if len(z) == rank:  # only ratios matter here, so keep them clear of underflow
             unfitted = (np.hypot(s.min(), roots) / np.hypot(s, roots)) ** 2
-    inflation = (spectrum.lengths * column_norms(spectrum.to_U.T)).max(initial=1.0)
-    doubt = min(EPS * max(inflation, min(inflation**2, 1e4)) * 1e10, 1e-2)
+    else:  # 1 - hᵢᵢ must stand eight digits clear of the rounding in U
+        kappa = (spectrum.lengths * column_norms(spectrum.to_U.T)).max(initial=1.0)
+        doubt = min(1e8 * EPS * (kappa**2 if spectrum.reduced.well_conditioned else kappa), 1e-2)
 
     refits: list[int] = []
 
@@ -195,9 +197,5 @@ def _left_out(design: Design, i: int, lams: Array) -> Array:
             "has no leave-one-out error; use lams above 0."
         )
     coefs = spectrum.coefs(lams)
-    return (
-        design.y[i]
-        - rest.y_shift
-        - spectrum.reduced.levels(coefs)
-        - coefs @ (design.X[i] - rest.shift)
-    )
+    predictions = spectrum.reduced.levels(coefs) + coefs @ (design.X[i] - rest.shift)
+    return design.y[i] - rest.y_shift - predictions

@@ -4,13 +4,15 @@ It gives the minimum-norm solution (lectures/06-singular-designs) and, along eac
 direction, ridge's shrinkage s² / (s² + lam) for every lam at once (lectures/07-ridge).
 """
 
+from typing import Any
+
 import numpy as np
 import scipy.linalg
 from scipy.linalg import lapack
 
-from regkit.solvers.design import Design, in_range
+from regkit.solvers.design import Design, Solution, in_range
 from regkit.solvers.linalg import Array, column_norms, inverse_triangle, norm
-from regkit.solvers.normal_equations import Solution, first_dependent
+from regkit.solvers.refinement import first_dependent
 from regkit.solvers.threads import all_threads
 
 BLUR_LIMIT = 1e-5
@@ -29,12 +31,13 @@ class Spectrum:
     def __init__(self, design: Design) -> None:
         self.design = design
         self.complete = design.p + design.ones >= design.n  # U and the intercept span all of Rⁿ
-        self.reduced = design.reduced(keep_rows=self.complete)
+        self.reduced = design.reduced
         M, y = self.reduced.X, self.reduced.y
         if not self.complete:
             M, y = M[:-1], y[:-1]  # the last row of R holds only what no column can fit
         self.lengths = column_norms(M)
-        self.U, self.s, self.V, self.to_U = _svd(M, self.lengths, design.noise(self.lengths))
+        noise = design.noise(self.lengths)
+        self.U, self.s, self.V, self.to_U = _svd(M, self.lengths, noise, not self.complete)
         self.rank = len(self.s)
         self.z = y @ self.U
 
@@ -72,17 +75,22 @@ class Spectrum:
         return Solution(design.shift, design.y_shift, theta, residuals, self.lengths, root)
 
 
-def _svd(M: Array, lengths: Array, noise: Array) -> tuple[Array, Array, Array, Array]:
-    """A square U, the nonzero s, V, and a matrix that M turns into U's leading columns."""
+def _svd(
+    M: Array, lengths: Array, noise: Array, triangular: bool
+) -> tuple[Array, Array, Array, Any]:
+    """A square U, the nonzero s, V, and (if M is triangular) what M turns into U's columns."""
     if M.size:
         squares, U = np.zeros(1), M
-        with all_threads(len(M) * M.size):
-            if in_range(lengths.max(keepdims=True) ** 2):
-                squares, U = np.linalg.eigh(M @ M.T)
+        if in_range(lengths.max(keepdims=True) ** 2):
+            with all_threads(len(M) * M.size * 5):
+                K = M @ M.T
+            with all_threads(len(M) ** 3):
+                squares, U = np.linalg.eigh(K)
         if squares[0] > max(1e-5 * squares[-1], 100 * norm(noise) ** 2):
             s = np.sqrt(squares)
-            V = M.T @ (U / s)
-            return U, s, V, V / s
+            with all_threads(len(M) * M.size * 5):
+                V = M.T @ (U / s)
+            return U, s, V, inverse_triangle(M) @ U if triangular else None
 
     # M = Q [R 0]ᵀ C, where C writes every column in terms of the independent ones.
     basis = _independent_columns(M, lengths, noise)

@@ -66,6 +66,14 @@ class SlicedMatrix:
         rest -= second
         return first, second, rest
 
+    def times_rounded(self, B: Array) -> Array:
+        """This matrix times B in half the work, for when no more than six digits cancel."""
+        (A1, A2, A3), (B1, B2, B3) = self.slices, self._cut(B, np.abs(B).max(axis=0))
+        product = A1 @ (B2 + B3)
+        product += (A2 + A3) @ B
+        product += A1 @ B1
+        return product
+
     def times(self, high: Array, low: Array | float = 0.0, *, transpose: bool = False) -> Pair:
         """This matrix, or its transpose, times the vector or matrix high + low."""
         A1, A2, A3 = (A.T for A in self.slices) if transpose else self.slices

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 import regkit as rk
-from tests.solvers.problems import baths, every_linear_method, every_method, x, y
+from tests.solvers.problems import METHODS, baths, every_linear_method, every_method, x, y
 
 X = np.c_[x, baths]
 frame = pd.DataFrame({"size": x, "baths": baths})
@@ -78,8 +78,10 @@ def test_predict_matches_columns_by_name(method):
         fit.predict(x)
     with pytest.raises(ValueError, match="row 5"):
         fit.predict(with_hole(X))
+    single = method(frame["size"], y)
+    assert_allclose(single.predict(swapped.iloc[3]), single.predict(4))
     with pytest.raises(ValueError, match="'baths'.*needs 'size'"):
-        method(frame["size"], y).predict(frame["baths"])
+        single.predict(frame["baths"])
 
 
 nullable = frame.assign(baths=pd.array(with_hole(baths, None), "Int64"))
@@ -168,3 +170,10 @@ def test_one_row():
     assert rk.local_regression([1], [3], 1, degree=0).predict(2) == 3
     with pytest.raises(ValueError, match="at least two"):
         rk.ridge_path([1], [3])
+
+
+@pytest.mark.parametrize("unit", [1e-200, 1e200])
+def test_errors_whose_squares_leave_a_float_choose_no_lam(unit):
+    for name in ("ridge_path", "lasso_path", "kernel_ridge_path"):
+        with pytest.raises(ValueError, match="rescale y"):
+            METHODS[name](X, y * unit)

@@ -26,13 +26,14 @@ DATA = {
     "units": np.c_[area, baths],
     "offset": np.c_[1.7e9 + x],
     "two clusters": np.c_[x + 1e9 * (x > 4), baths],
+    "wide clusters": np.c_[np.eye(8)[:, :5], x + 1e5 * (x > 4)],
     "wide": np.random.default_rng(0).normal(size=(8, 11)),
 }
 
 
 @pytest.mark.parametrize("intercept", [True, False])
 @pytest.mark.parametrize(
-    "name, data", [(k, d) for k in KERNELS for d in DATA if k != "cubic" or DATA[d].max() < 1e9]
+    "name, data", [(k, d) for k in KERNELS for d in DATA if k != "cubic" or DATA[d].max() < 1e5]
 )
 def test_fit_and_path_match_high_precision(name, data, intercept):
     (kernel, precise), X = KERNELS[name], DATA[data]

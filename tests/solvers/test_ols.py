@@ -256,3 +256,21 @@ def test_a_tall_fit_makes_no_copy_of_X(order):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < X.nbytes / 4
+
+
+def test_a_large_exact_fit_finds_no_evidence_in_rounding():
+    X = np.random.default_rng(0).normal(10, 1, (30_000, 6))
+    fit = rk.ols(X, X[:, :2] @ [0.1, -0.1])
+    assert_allclose(parameters(fit), [0, 0.1, -0.1, 0, 0, 0, 0], atol=1e-15)
+    assert np.isnan(fit.p_values[2:]).all()
+
+
+@pytest.mark.parametrize("gap", [1e-5, 1e-8, 1e-11])
+@pytest.mark.parametrize("weights", [None, x])
+def test_many_nearly_dependent_rows(gap, weights):
+    X, rows = np.c_[x + 1e3, x + 1e3 + gap * e * 100, np.sqrt(x)], np.arange(40_000) % 8
+    exact = Exact(X, y, weights=weights)
+    fit = rk.ols(X[rows], y[rows], weights=None if weights is None else weights[rows])
+    assert_allclose(parameters(fit), exact.theta, rtol=1e-12)
+    assert_allclose(fit.stderr, exact.stderrs()[1:] * math.sqrt(4 / 39_996), rtol=1e-12)
+    assert_allclose(fit.residuals, exact.residuals[rows], atol=1e-12)

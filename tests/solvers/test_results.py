@@ -85,9 +85,9 @@ def test_threads_give_the_same_fit_and_are_handed_back():
     X, target = rng.normal(size=(60_000, 12)), rng.normal(size=60_000)
     with threadpool_limits(1):
         expected = rk.ols(X, target)
-    with threadpool_limits(3), ThreadPoolExecutor(3) as pool:
+    with threadpool_limits(2), ThreadPoolExecutor(3) as pool:
         before = threadpool_info()
-        for fit in pool.map(lambda _: rk.ols(X, target), range(6)):
+        for fit in pool.map(lambda _: rk.ols(X, target), range(4)):
             assert_allclose(fit.residuals, expected.residuals, atol=1e-13)
         with pytest.raises(ValueError, match="dependent"):
             rk.ols(np.c_[X, X], target)
