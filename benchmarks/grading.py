@@ -6,6 +6,7 @@ same tests. Every student spells each formula differently, so no proof can be re
 """
 
 import argparse
+import compileall
 import csv
 import json
 import os
@@ -215,6 +216,9 @@ def main() -> None:
     parser.add_argument("--nbgrader", type=Path, help="default: installed into build/nbgrader")
     parser.add_argument("--growth", action="store_true")
     args = parser.parse_args()
+    # As installing would. Otherwise every notebook, under either tool, might compile regkit anew.
+    compileall.compile_dir(ROOT / "regkit", quiet=1)
+    os.environ["TQDM_DISABLE"] = "1"
     with tempfile.TemporaryDirectory() as folder:
         if args.growth:
             growth(Path(folder))
