@@ -53,7 +53,7 @@ $(BIN)/pip:
 # Each extra of pyproject.toml is installed when a target first needs it.
 .venv/.has-%: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[lab,$*]'
-	@touch $@
+	@touch $@ .venv/.has-lab
 
 build/node_modules: Makefile
 	@command -v npm >/dev/null || \
