@@ -1,6 +1,7 @@
 """The course installed outside the checkout, from a wheel and from a git URL."""
 
 import os
+import shutil
 import subprocess
 import sys
 import venv
@@ -40,6 +41,13 @@ class Environment:
         return {path.relative_to(root).as_posix(): path.read_bytes() for path in files}
 
 
+@pytest.fixture
+def fresh(tmp_path):
+    environment = Environment(tmp_path)
+    yield environment
+    shutil.rmtree(environment.bin.parent)  # it is large, and pytest keeps its temporary folders
+
+
 @pytest.fixture(scope="module")
 def wheel(checkout, tmp_path_factory):
     folder = tmp_path_factory.mktemp("wheel")
@@ -62,28 +70,26 @@ def test_the_wheel_holds_the_students_files_and_no_homework_source(wheel, materi
     assert not any(source.read_bytes() in contents for source in homework_sources())
 
 
-def test_the_plain_install_fits_and_asks_for_the_extra(wheel, material, tmp_path):
-    plain = Environment(tmp_path)
-    plain.install(wheel)
+def test_the_plain_install_fits_and_asks_for_the_extra(wheel, material, fresh):
+    fresh.install(wheel)
     fit = "import regkit as rk; print(round(rk.ols([0, 1, 2], [1, 3, 5]).coef[0], 9))"
-    assert plain.run("python", "-c", fit).stdout == "2.0\n"
+    assert fresh.run("python", "-c", fit).stdout == "2.0\n"
     for module in ("proof", "plots", "datasets"):
-        assert "lab extra" in plain.run("python", "-c", f"import regkit.{module}").stderr
-    built = plain.run("regkit", "homework", "build", homework_sources()[0], "--out", "out")
+        assert "lab extra" in fresh.run("python", "-c", f"import regkit.{module}").stderr
+    built = fresh.run("regkit", "homework", "build", homework_sources()[0], "--out", "out")
     assert "lab extra" in built.stderr and "Traceback" not in built.stderr
-    assert plain.course("copy") == material
-    assert "lab extra" in plain.run("regkit", "course", "copy").stdout
+    assert fresh.course("copy") == material
+    assert "lab extra" in fresh.run("regkit", "course", "copy").stdout
 
 
 def test_from_a_git_url_the_students_lectures_pass_and_their_work_is_kept(
-    checkout, material, tmp_path
+    checkout, material, fresh
 ):
-    lab = Environment(tmp_path)
-    lab.install(f"regkit-course[lab] @ git+file://localhost{checkout}", "pytest-xdist")
-    assert lab.course("copy") == material
-    done = lab.run("pytest", "--nbval", "-n", "2", "--dist", "loadscope", "copy/lectures")
+    fresh.install(f"regkit-course[lab] @ git+file://localhost{checkout}", "pytest-xdist")
+    assert fresh.course("copy") == material
+    done = fresh.run("pytest", "--nbval", "-n", "2", "--dist", "loadscope", "copy/lectures")
     assert done.returncode == 0, done.stdout[-5000:]
 
     worked = Path("homework", min(HOMEWORK.glob("*.ipynb")).name)
-    (tmp_path / "copy" / worked).write_bytes(b"my answers")
-    assert lab.course("copy") == material | {worked.as_posix(): b"my answers"}
+    (fresh.folder / "copy" / worked).write_bytes(b"my answers")
+    assert fresh.course("copy") == material | {worked.as_posix(): b"my answers"}
