@@ -119,7 +119,8 @@ class Expr:
     def __call__(self, *values: Any) -> Expr:
         """A function made by `define`, at other arguments: `L(w_hat)`."""
         parameters = self.args[2:] if self.op == "named" else ()
-        if not len(values) == len(parameters) == len({p for p in parameters if p.op == "symbol"}):
+        distinct = {p for p in parameters if p.op == "symbol"}
+        if self.op != "named" or not len(values) == len(parameters) == len(distinct):
             raise ValueError(
                 f"{self} is not a function of {len(values)} argument(s): "
                 'write a product with * or @, or make a function with define("L", value, w)'

@@ -10,6 +10,7 @@ def check_names(*roots: Expr) -> None:
     for s in free_symbols(*roots):
         if s.args[0] in sizes:
             _refuse_if(not s.is_scalar or s.random, s)
+            seen[_shown(s)] = s
         else:
             _refuse_if(seen.setdefault(_shown(s), s) is not s, s)
     for e in walk(*roots):

@@ -88,7 +88,7 @@ def spelled_out(e: Expr) -> Expr:
 
 def abbreviations(*roots: Expr) -> list[Expr]:
     """The abbreviations that a reader of these expressions has to know, each name once."""
-    named = (e for e in walk(*roots) if e.op == "named")
+    named = (e for e in walk(*roots) if e.op == "named" and e.args[:1] != e.args[1].args[:1])
     found: dict[str, Expr] = {}
     for e in sorted(named, key=lambda e: any(a.op != "symbol" for a in e.args[2:])):
         found.setdefault(e.args[0], e)

@@ -5,11 +5,13 @@ from contextlib import suppress
 
 import pytest
 
-from regkit.proof import Eq, check, expand
+from regkit import proof as p
+from regkit.proof import E, Eq, check, expand
+from regkit.proof.instances import Search
 from tests.proof.judging import core_proof, judgements
 from tests.proof.mutations import mutants
-from tests.proof.oracle import Oracle
-from tests.proof.random_expressions import any_expression, expression
+from tests.proof.oracle import NoValue, Oracle
+from tests.proof.random_expressions import SIZES, any_expression, expression
 
 
 def expansions(seed, count, depth):
@@ -28,6 +30,42 @@ def test_a_normal_form_has_the_value_of_its_expression(seed):
         assert all(results), f"{e} is not {normal}"
         judged += len(results)
     assert judged > 80
+
+
+def test_rules_that_chance_seldom_reaches_keep_the_value():
+    rng, (n, d), b, judged = random.Random(2), SIZES, p.scalar("b"), 0
+    A, eps, other = p.matrix("A", n, n), *(p.vector(name, n, random=True) for name in "eh")
+    for _ in range(4):
+        square, column = A + expression(rng, (n, n), 0), expression(rng, (n, 1), 0)
+        inner = p.block([[expression(rng, (n, d), 0), p.vector("y", n)]])
+        for e in [
+            square.I - square.I.T,
+            p.grad((square + b * A.T).I, b),
+            E((eps + column) @ other.T) - E(other @ eps.T),
+            p.block([[column, inner]]),
+        ]:
+            results = judgements(Eq(e, expand(e)))
+            assert all(results), f"{e} is not {expand(e)}"
+            judged += len(results)
+    assert judged > 30
+
+
+def test_wherever_the_assumptions_hold_the_claim_has_a_value():
+    rng, judged = random.Random(3), 0
+    for _ in range(40):
+        s, t = (expression(rng, (1, 1), rng.choice([0, 1])) for _ in "st")
+        e = rng.choice([p.log(s), p.sqrt(s * t), s / t, p.log(s / t), (s * t) ** -2])
+        assumptions, search = core_proof(Eq(e, e), []), Search(Eq(s, t), [])
+        for oracle in (Oracle.at(i) for _ in range(3) if (i := search.attempt(2, 2))):
+            try:
+                if assumptions is None or not all(map(oracle.holds, assumptions)):
+                    continue
+                oracle.holds(Eq(s, t))
+            except NoValue:
+                continue
+            assert oracle.holds(Eq(e, e)), (e, assumptions)  # raises NoValue if it has none
+            judged += 1
+    assert judged > 30
 
 
 def test_proofs_and_counterexamples_of_perturbed_identities_are_real():
@@ -58,6 +96,8 @@ def test_what_the_core_proves_under_random_hypotheses_and_about_signs_is_true():
             (s * (b.T @ b) >= 0, []),
             (b.T @ b + t**2 * (b.T @ b) > 0, []),
             (abs(s) + t**2 >= s * t, [t >= 1]),
+            (s**2 / t >= 0, []),
+            (p.cases((1, s * t > 0), otherwise=-s * t) > 0, [Eq(t, 0)]),
         ])  # fmt: skip
         if (assumptions := core_proof(claim, given)) is not None:
             proved += 1

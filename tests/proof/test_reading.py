@@ -5,7 +5,7 @@ import sympy as sp
 
 from regkit import proof as p
 from regkit.proof import Derivation, E, Eq, check, define, grad, log, sqnorm, summation
-from regkit.proof.printing import latex
+from regkit.proof.printing import abbreviations, latex
 from tests.proof.judging import core_proof
 
 n, d, k = p.sizes("n d k")
@@ -21,6 +21,7 @@ plain_A = sp.MatrixSymbol("A", plain_n, plain_n)
 def test_a_function_keeps_its_name_only_while_it_is_that_function():
     distance = define("L", sqnorm(w - v), w)
     assert str(distance(v)) == "L(v)" and check(distance(v), 0)
+    assert abbreviations(distance(v)) == [distance(v)]
     assert str(distance(u).subs({u: z})) == "L(z)"
     assert str(distance(v).subs({v: z})) == "‖z - z‖²"
     with pytest.raises(ValueError, match="not a function"):
@@ -41,6 +42,7 @@ def test_an_expectation_does_not_capture_a_random_argument():
     [
         lambda: check(define("H", A) - define("H", A.T), A - A.T),
         lambda: check(define("a", b + 1), a + 1, given=[Eq(a, b)]),
+        lambda: check(define("n", 5) - n, 5 - sqnorm(p.ones(n))),
         lambda: check(p.scalar("sigma"), p.scalar(r"\sigma")),
         lambda: check(summation(summation(X[i, p.index("i", d)], p.index("i", d)), i), 0),
         lambda: check(p.argmin(a - p.scalar("a", positive=True), a), p.argmin(a, a)),
