@@ -52,6 +52,8 @@ def mutants(claim, given, rng):
                 continue
             yield slip.__name__, mutant, given
             break
+    if claim.op in ("ge", "le"):
+        yield "make_it_strict", Expr(claim.op[0] + "t", *claim.args), given
     if given:
         dropped = rng.choice(given)
         yield "drop_a_hypothesis", claim, [h for h in given if h is not dropped]
