@@ -11,6 +11,7 @@ import csv
 import json
 import os
 import random
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -85,6 +86,7 @@ def regkit_class(folder: Path, students: int, untidy: bool = False) -> None:
 
 def run_regkit(folder: Path, *options: str) -> tuple[float, float]:
     """The seconds taken, and the peak memory of the grader's own process in MB."""
+    shutil.rmtree(folder / "out", ignore_errors=True)  # or the saved runs would be reused
     words = ["homework", "grade", SOURCE, folder / "in", "--out", folder / "out", *options]
     program = "import sys; from regkit.cli import main; sys.exit(main())"
     started, peak = time.perf_counter(), 0

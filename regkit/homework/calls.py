@@ -13,6 +13,8 @@ from regkit.homework.values import NOT_ANSWERED, plain
 
 # An Implement question may call nothing in these, whatever else its rules forbid.
 READY_MADE = ("regkit.solvers", "sklearn", "statsmodels")
+BORROWED = "The function calls a ready-made routine in place of your own code."
+RAISED = "The function raised {}."
 
 
 def pack(argument: object) -> Any:
@@ -66,13 +68,9 @@ def call(function: object, kind: str, arguments: list, forbid: Sequence[str] = (
         except MemoryError:
             raise
         except (Exception, SystemExit) as error:
-            reply = {
-                "problem": f"The function raised {type(error).__name__}.",
-                "detail": str(error),
-            }
+            reply = {"problem": RAISED.format(type(error).__name__), "detail": str(error)}
     if borrowed:
-        problem = "The function calls a ready-made routine in place of your own code."
-        return {"problem": problem, "detail": f"It calls {borrowed[0]}."}
+        return {"problem": BORROWED, "detail": f"It calls {borrowed[0]}."}
     return reply
 
 

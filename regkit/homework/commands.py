@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import signal
 from pathlib import Path
 
 from regkit.homework.limits import Limits
@@ -68,6 +69,10 @@ def _build(args: argparse.Namespace) -> int:
 def _grade(args: argparse.Namespace) -> int:
     from regkit.homework.grade import grade
 
+    # `kill` and a closed terminal then act as Ctrl-C does, which stops the running submissions.
+    for ending in signal.Signals:
+        if ending.name in ("SIGTERM", "SIGHUP") and signal.getsignal(ending) == signal.SIG_DFL:
+            signal.signal(ending, signal.default_int_handler)
     summary = grade(
         args.source,
         args.submissions,

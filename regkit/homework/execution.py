@@ -16,6 +16,9 @@ MAX_STOPS_IN_NOTEBOOK = 3
 MAX_STOPS_IN_QUESTION = 2
 MAX_PROBLEMS_LISTED = 20
 
+STOPPED = "The function was stopped: {}."
+NOT_TRIED = "Not tried: the function had been stopped twice."
+
 
 @dataclass(frozen=True)
 class Calls:
@@ -60,7 +63,7 @@ def execute(
             statements = _split(session, code, outcome)
             _run(session, [s for s in statements if s.code not in blanks], outcome, limits)
             for question in calls:
-                outcome.replies[question.name] = _call(session, question)
+                outcome.replies[question.name] = _call(session, question, outcome)
         except OutOfTime:
             outcome.stops.append("timed out")
     outcome.problems = dict(list(outcome.problems.items())[:MAX_PROBLEMS_LISTED])
@@ -74,6 +77,7 @@ def _split(session: Session, code: list[tuple[int, str]], outcome: Outcome) -> l
         try:
             reply = session.ask("split", cell=cell)
         except Stopped as reason:
+            outcome.stops.append(str(reason))
             reply = {"error": "Not readable as Python", "detail": str(reason)}
         if "error" in reply:
             outcome.problems[Statement(position, cell)] = _error(reply)
@@ -108,18 +112,19 @@ def _run(session: Session, waiting: list[Statement], outcome: Outcome, limits: L
         waiting = too_early
 
 
-def _call(session: Session, question: Calls) -> list[dict]:
+def _call(session: Session, question: Calls, outcome: Outcome) -> list[dict]:
     replies, stops = [], 0
     for arguments in question.inputs:
         if stops == MAX_STOPS_IN_QUESTION:
-            replies.append({"problem": "Not tried: the function had been stopped twice."})
+            replies.append({"problem": NOT_TRIED})
             continue
         request = {"name": question.name, "kind": question.kind, "forbid": question.forbid}
         try:
             replies.append(session.ask("call", arguments=arguments, **request))
         except Stopped as reason:
             stops += 1
-            replies.append({"problem": f"The function was stopped: {reason}."})
+            outcome.stops.append(str(reason))
+            replies.append({"problem": STOPPED.format(reason)})
     return replies
 
 

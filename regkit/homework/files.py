@@ -2,8 +2,8 @@
 
 import csv
 import io
-import os
 import re
+import uuid
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -13,7 +13,7 @@ def write_whole(path: Path, text: str) -> None:
     path, content = path.resolve(), text.encode(errors="replace")
     if path.exists() and path.read_bytes() == content:
         return  # a spreadsheet may hold it open and locked
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex}.partial")
     try:
         partial.write_bytes(content)
         partial.replace(path)

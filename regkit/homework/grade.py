@@ -3,6 +3,7 @@
 from collections import Counter
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -14,6 +15,7 @@ from regkit.homework.execution import Calls, Outcome, execute, statements_of
 from regkit.homework.key import Key
 from regkit.homework.limits import MB, Limits
 from regkit.homework.marking import Result, calls_for, mark
+from regkit.homework.saved import SavedRuns
 from regkit.homework.session import Launcher, Session
 from regkit.homework.source import read
 from regkit.homework.submissions import File, Unusable, handed_in, notebook_bytes
@@ -52,13 +54,9 @@ def grade(
     limits: Limits | None = None,
     sandbox: bool = True,
 ) -> Summary:
-    """Mark every file in `submissions`. Nothing in `out` changes until all are marked."""
-    source, submissions, out, limits = (
-        Path(source),
-        Path(submissions),
-        Path(out),
-        limits or Limits(),
-    )
+    """Mark every file in `submissions`. No result in `out` changes until all are marked."""
+    source, submissions, out = Path(source), Path(submissions), Path(out)
+    limits = limits or Limits()
     if jobs is not None and jobs < 1:
         raise ValueError(f"--jobs must be at least 1, not {jobs}.")
     assignment = read(source)
@@ -69,7 +67,7 @@ def grade(
         confine = bubblewrap.command([source, submissions, out], limits) if sandbox else []
         key = Key(assignment)
         out.mkdir(parents=True, exist_ok=True)
-        grader = _Grader(key, Launcher(confine, limits))
+        grader = _Grader(key, Launcher(confine, limits), SavedRuns(out / ".runs"))
         results = grader.mark_all(files, jobs or _default_jobs(limits))
     _flag_duplicates(results)
     sheet = marks.read(out / "marks.csv", points)  # the instructor may have been marking meanwhile
@@ -88,8 +86,8 @@ def _default_jobs(limits: Limits) -> int:
 class _Grader:
     """Reads, runs and marks each file. Only running happens in threads, which mostly wait."""
 
-    def __init__(self, key: Key, launcher: Launcher) -> None:
-        self._key, self._launcher = key, launcher
+    def __init__(self, key: Key, launcher: Launcher, saved: SavedRuns) -> None:
+        self._key, self._launcher, self._saved = key, launcher, saved
         cells = handout.cells(key)
         self._reader = Reader(key.assignment, cells)
         self._provided = [cell.text for cell in cells if cell.role in ("store", "given")]
@@ -134,7 +132,11 @@ class _Grader:
     def _execute(self, work: Work, calls: list[Calls]) -> Outcome:
         setup = [f"STUDENT_ID = {work.student!r}", *self._provided]
         session = Session(self._launcher, [question.name for question in calls], setup)
-        return execute(session, work.code, self._blanks, calls, self._launcher.limits)
+        limits = self._launcher.limits
+        run = partial(execute, session, work.code, self._blanks, calls, limits)
+        if not self._launcher.confine:
+            return run()  # unconfined, its replies could depend on any file on the machine
+        return self._saved.outcome([setup, work.code, sorted(self._blanks), calls, limits], run)
 
     def _mark(self, file: str, work: Work, calls: list[Calls], outcome: Outcome) -> Result:
         try:

@@ -9,6 +9,7 @@ import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -52,7 +53,7 @@ class Key:
         for block in assignment.all("given", "data"):
             self._run(block, self._namespace)
             if block.role == "data":
-                self._namespace["data"] = unpack(self.data(PRACTICE_ID))
+                self._namespace["data"] = unpack(self._repeatable(block, self.data, PRACTICE_ID))
         self._given = dict(self._namespace)
         for question in assignment.questions:
             if question.kind != "explain":
@@ -109,6 +110,9 @@ class Key:
             other = self.case(question, "a student's data", [self.data("another student")])
             if not difference(other.expected, key.practice[0].expected, tolerance):
                 raise ValueError("two students get the same answers. Use the argument `data`")
+            blank = call(starter, "analyse", other.arguments).get("value")
+            if isinstance(blank, dict) and blank.keys() != other.expected.keys():
+                raise ValueError("the starter and the solution must return the same keys")
         self._try_out(question, starter)
 
     def _add_formula(
@@ -160,6 +164,18 @@ class Key:
                 raise self._error(block, problem + errors)
 
     def _cases(self, question: Question, role: str) -> list[Case]:
+        block = question.one(role)
+        listed = self._repeatable(block, partial(self._listed, block), f"{role} {question.name}")
+        return [self.case(question, label, arguments) for label, arguments in listed]
+
+    def _repeatable(self, block: Block, draw: Callable[[str], Any], seed: str) -> Any:
+        """Inputs that change from run to run would change the marks with them."""
+        first = draw(seed)
+        if repr(first) != repr(draw(seed)):
+            raise self._error(block, "this gives new numbers each time. Use `rng`, not np.random.")
+        return first
+
+    def _listed(self, block: Block, seed: str) -> list[tuple[str, list]]:
         listed: list[tuple[str, list]] = []
 
         def case(label: str, *arguments: object) -> None:
@@ -167,11 +183,10 @@ class Key:
                 raise TypeError('start with a description, as in case("one feature", X, y)')
             listed.append((label, pack(arguments)))
 
-        block = question.one(role)
-        self._run(block, self._namespace | {"case": case, "rng": Draws(f"{role} {question.name}")})
+        self._run(block, self._namespace | {"case": case, "rng": Draws(seed)})
         if not listed:
             raise self._error(block, 'list at least one case, as in case("one feature", X, y).')
-        return [self.case(question, label, arguments) for label, arguments in listed]
+        return listed
 
     def _mistake(self, block: Block, name: str, solution: Callable) -> tuple[str, Callable]:
         lines = block.text.strip().split("\n")

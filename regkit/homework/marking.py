@@ -2,12 +2,14 @@
 
 import hashlib
 import json
+import re
 from dataclasses import dataclass, field
 
 from regkit.homework.execution import Calls, Outcome
+from regkit.homework.hidden import judge_hidden
 from regkit.homework.key import Key
 from regkit.homework.source import Question
-from regkit.homework.values import NOT_ANSWERED, Finding, judge, judge_each
+from regkit.homework.values import NOT_ANSWERED, Finding, judge_each
 from regkit.homework.work import Work
 
 
@@ -72,12 +74,14 @@ def calls_for(key: Key, student: str) -> list[Calls]:
         elif kind == "implement":
             inputs = [case.arguments for case in key.numbers[name].hidden]
             calls.append(Calls(name, kind, inputs, key.numbers[name].forbid))
-    return calls
+    # What the other answers say is quoted in the feedback, so they must not see a hidden case.
+    return sorted(calls, key=lambda call: call.kind == "implement")
 
 
 def mark(key: Key, file: str, work: Work, calls: list[Calls], outcome: Outcome) -> Result:
     inputs = {call.name: call.inputs for call in calls}
     code = [text.split() for _, text in work.code]
+    words = {word for _, text in work.code for word in re.findall(r"\w+", text)}
     answers = []
     for question in key.assignment.questions:
         replies, text = outcome.replies.get(question.name), ""
@@ -90,14 +94,17 @@ def mark(key: Key, file: str, work: Work, calls: list[Calls], outcome: Outcome) 
         elif question.kind == "derive":
             formula = key.formulas[question.name]
             findings, text = [formula.mark(replies[0])], formula.text(replies[0])
-            identity = text or code
+            identity = replies[0]["value"] if text else code
         elif question.kind == "analyse":
             case = key.case(question, f"the data of {work.student}", inputs[question.name][0])
             findings = judge_each(case, replies[0], key.numbers[question.name].tolerance)
         else:
             numbers = key.numbers[question.name]
             pairs = zip(numbers.hidden, replies, strict=True)
-            findings = [judge(case, reply, numbers.tolerance) for case, reply in pairs]
+            findings = [
+                judge_hidden(case, reply, numbers.tolerance, words, outcome.stops)
+                for case, reply in pairs
+            ]
         answers.append(Answer(question, findings, _key(work.student, question, identity), text))
     problems = [
         (statement.cell, statement.code.strip().partition("\n")[0][:80], problem)

@@ -43,6 +43,9 @@ class Sheet:
             raise self.error(line, f"the mark {text!r} is not a number such as 2, 1.5 or 1,5.")
         return float(text.replace(",", ".")) if text else None
 
+    def student(self, row: list[str]) -> str:
+        return normal_id(self.get(row, "student").lstrip("'"))
+
     def is_typed_in(self, row: list[str]) -> bool:
         ours = {self._index(column) for column in COLUMNS if column not in TYPED}
         return any(cell.strip() for index, cell in enumerate(row) if index not in ours)
@@ -83,6 +86,7 @@ def apply(sheet: Sheet, results: list[Result]) -> int:
             by_key[answer.key].append((result, answer))
             by_question[answer.question.name.casefold()].append((result, answer))
 
+    students = {result.student.lstrip("0") for result in results if result.answers}
     kept, listed, unused = [], set(), 0
     for line, row in sheet.rows:
         mark = sheet.mark(line, row)
@@ -90,6 +94,8 @@ def apply(sheet: Sheet, results: list[Result]) -> int:
         if not key and mark is not None:
             key = _key_of_added_row(sheet, line, row, by_question)
         if key in by_key:
+            if mark is not None:
+                _check_owner(sheet, line, row, *by_key[key][0], students)
             for _, answer in by_key[key]:
                 _enter(sheet, line, answer, mark, sheet.get(row, "comment"))
             _describe(sheet, row, *by_key[key][0])
@@ -147,7 +153,7 @@ def _key_of_added_row(
     sheet: Sheet, line: int, row: list[str], by_question: dict[str, list[tuple[Result, Answer]]]
 ) -> str:
     """A row that the instructor added names its answer by question, student and perhaps file."""
-    student, question = normal_id(sheet.get(row, "student").lstrip("'")), sheet.get(row, "question")
+    student, question = sheet.student(row), sheet.get(row, "question")
     pairs = by_question.get(question.casefold(), [])
     matches = [pair for pair in pairs if pair[0].student == student]
     matches = matches or [pair for pair in pairs if pair[0].student.lstrip("0") == student]
@@ -161,6 +167,20 @@ def _key_of_added_row(
     if len(keys) > 1:
         raise sheet.error(line, f"several files have the ID {student!r}. Fill in `file` as well.")
     return keys.pop()
+
+
+def _check_owner(
+    sheet: Sheet, line: int, row: list[str], result: Result, answer: Answer, students: set[str]
+) -> None:
+    """A row copied to make a new one still has the old key, which would take the new mark."""
+    # An ID that is nobody's is one that the spreadsheet has rewritten.
+    student, name = sheet.student(row).lstrip("0"), answer.question.name
+    another = student in students and student not in ("", result.student.lstrip("0"))
+    if another or sheet.get(row, "question").casefold() not in ("", name.casefold()):
+        message = (
+            f"this key is that of {result.student}'s {name}. In a row you add, leave it empty."
+        )
+        raise sheet.error(line, message)
 
 
 def _enter(sheet: Sheet, line: int, answer: Answer, mark: float | None, comment: str) -> None:

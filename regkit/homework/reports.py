@@ -35,7 +35,10 @@ def check_folder(out: Path, assignment: Assignment) -> None:
     gradebook = out / "gradebook.csv"
     if gradebook.exists():
         header = gradebook.read_text(encoding="utf-8", errors="replace").partition("\n")[0]
-        if {q.name for q in assignment.questions}.isdisjoint(re.findall(r"\w+", header)):
+        theirs = {*re.findall(r"\w+", header)} - {*GRADEBOOK_COLUMNS}
+        ours = {question.name for question in assignment.questions}
+        # Two assignments may share a name or two, and one may gain or lose questions.
+        if 2 * len(ours & theirs) <= min(len(ours), len(theirs)):
             raise FileExistsError(f"{gradebook} is for another assignment. Choose another --out.")
 
 

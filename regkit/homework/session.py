@@ -19,11 +19,18 @@ from regkit.homework.limits import MB, Limits
 START_SECONDS = 60
 
 # Loads regkit from where the grader found it, without putting that folder on the path.
-# The runner turns garbage collection back on: during imports it costs a quarter of the time.
+# Imports are most of a submission's time. A quarter of it would go on garbage collection, which
+# the runner turns back on, and a fifth on two parts of numpy that scipy names but does not use.
 BOOT = """
 import gc, importlib.util, sys
 gc.disable()
 sys.path += [folder for folder in sys.argv[2:] if folder not in sys.path]
+import numpy
+for part in ("f2py", "testing"):
+    spec = importlib.util.find_spec(f"numpy.{part}")
+    spec.loader = importlib.util.LazyLoader(spec.loader)
+    vars(numpy)[part] = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(sys.modules[spec.name])
 spec = importlib.util.spec_from_file_location("regkit", sys.argv[1])
 sys.modules["regkit"] = importlib.util.module_from_spec(spec)
 spec.loader.exec_module(sys.modules["regkit"])

@@ -167,6 +167,9 @@ def _role(path: Path, fence: Token, line: int) -> str:
         return words[0]
     if len(words) == 2 and words[1] in ROLES:
         return words[1]
+    if not words and re.search(r"^(def \w+|case)\(", fence.content, re.MULTILINE):
+        message = "this block holds code but has no role. Give it one, or `text` for a listing."
+        raise SourceError(path, line, message)
     if words in (["python"], ["py"]):
         return "given" if fence.level == 0 else ""
     # A misspelt role must not pass as prose, or a solution would be handed out.

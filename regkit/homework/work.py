@@ -53,6 +53,7 @@ class Reader:
 
     def read(self, content: bytes) -> Work:
         cells = _cells(content)
+        cells = self._with_stray_answers_as_code(cells)
         code = [(i, text) for i, (kind, text) in enumerate(cells, 1) if kind == "code"]
         all_code = "\n".join(text for _, text in code)
         if len(all_code) > MAX_CODE:
@@ -62,6 +63,20 @@ class Reader:
         if not student:
             raise Unusable("no student ID")
         return Work(student, self._without_figures(code), self._written(cells), others)
+
+    def _with_stray_answers_as_code(self, cells: list[tuple[str, str]]) -> list[tuple[str, str]]:
+        """One key turns a code cell into text. It is still the answer, if there is no other."""
+        code = "\n".join(text for kind, text in cells if kind == "code")
+        defined = set(self._answer_code.findall(code))
+
+        def is_answer(text: str) -> bool:
+            names = set(self._answer_code.findall(text))
+            return bool(names - defined) and "```" not in text and not LABEL.search(text)
+
+        return [
+            ("code" if is_answer(text) and _heading(text) not in self._headings else kind, text)
+            for kind, text in cells
+        ]
 
     def _check_assignment(self, cells: list[tuple[str, str]], code: str, student: str) -> None:
         ours = self._assignment

@@ -1,10 +1,16 @@
 """An untidy class, graded once. Each test reads its part of the results."""
 
+import html
 import io
 import json
 import os
+import re
+import subprocess
+import sys
+import time
 import zipfile
 
+import psutil
 import pytest
 
 from regkit.cli import main
@@ -28,6 +34,15 @@ for _ in range(700):
     deep = [deep]
 runner.call = lambda *arguments: {"value": deep, "score": 100}
 """
+# Each would show its author the hidden input 271828.
+QUOTING = {
+    "message": "def centre(X): raise ValueError(X.tolist())",
+    "type": "def centre(X): raise type(f'E{X[0, 0]:.0f}', (Exception,), {})",
+    "name": "def centre(X): return eval(f'n{X[0, 0]:.0f}')",
+    "shape": "def centre(X): return [0] * int(abs(X[0, 0]))",
+    "later": "seen = []\ncentre = seen.append\ndef describe(data): raise ValueError(seen[-1:])",
+    "reply": "import regkit.homework.runner as r\nr.call = lambda *a: {'problem': str(a[2])}",
+}
 BLANK = "def centre(X):\n    return ..."
 
 
@@ -78,6 +93,13 @@ def full_marks():
         "loud.ipynb": Notebook("loud").append("print('x' * 30_000_000)\ndisplay(1)"),
         "mutates.ipynb": Notebook("mutates").append("def centre(X):\n X -= X.mean(0)\n return X"),
         "number-id.ipynb": Notebook("").replace("STUDENT_ID =", "STUDENT_ID = 00123  # mine"),
+        "as-text.ipynb": Notebook("text")
+        .replace("def centre", "")
+        .before("## 2.", RIGHT, kind="markdown"),
+        "quoted.ipynb": Notebook("quoted").before("## 2.", "def centre(X): return X", kind="raw"),
+        "asserts.ipynb": Notebook("asserts")
+        .replace("def centre", "from numpy.testing import assert_equal as same")
+        .append(RIGHT.replace("return", "same(1, 1), np.testing.assert_equal(2, 2); return")),
         "by-hand.ipynb": typed_numbers("hand", "hand"),
     }
 
@@ -117,6 +139,8 @@ def rows(root):
         "copied.ipynb": typed_numbers("copier", "hand"),
         "two-ids.ipynb": Notebook("one").append("STUDENT_ID = 'two'"),
         "forged.ipynb": Notebook("forged").append(FORGE),
+        **{f"{name}.ipynb": Notebook(name).append(code) for name, code in QUOTING.items()},
+        "stale.ipynb": Notebook("stale").append("def centre(X): return X - gone(X)"),
         "twin-1.ipynb": Notebook("Twin"),
         "twin-2.ipynb": Notebook("twin ", solutions=False),
         "=cmd|x;=1<b>.ipynb": Notebook("=1+1<i>").explain("=HYPERLINK(1) <script>\ud800"),
@@ -146,6 +170,8 @@ def test_a_function_that_hangs_on_one_case_keeps_the_others(tmp_path):
     code = "def centre(X):\n while X.shape[1] == 1: pass\n return X - X.mean(0)"
     row = graded(tmp_path, {"a.ipynb": Notebook("ada").append(code)}, seconds=1)["a.ipynb"]
     assert (row["centre"], row["describe"]) == ("3", "2")
+    assert row["status"] == "timed out"
+    assert "The function was stopped: timed out." in feedback(tmp_path, "ada")
 
 
 def test_unusable_files_get_a_reason_and_no_score(rows):
@@ -165,6 +191,17 @@ def test_wrong_work_gets_what_it_earns(root, rows):
     for page in (feedback(root, "partly"), (root / "out" / "report.html").read_text("utf-8")):
         assert "You subtracted the mean of all the entries." in page
         assert "271828" not in page
+
+
+@pytest.mark.parametrize("student", QUOTING)
+def test_feedback_cannot_be_made_to_quote_a_hidden_input(root, rows, student):
+    assert rows[f"{student}.ipynb"]["centre"] == "0"
+    assert not re.search(r"2\.?71828", feedback(root, student))
+
+
+def test_feedback_still_names_the_error_and_a_missing_name(root, rows):
+    assert "The function raised ValueError." in feedback(root, "message")
+    assert "name 'gone' is not defined" in html.unescape(feedback(root, "stale"))
 
 
 def test_two_files_with_one_id_are_both_kept_and_flagged(root, rows):
@@ -254,6 +291,31 @@ def test_another_assignments_results_are_not_overwritten(tmp_path):
     graded(tmp_path, {"a.ipynb": b""})
     with pytest.raises(FileExistsError, match="another assignment"):
         graded(tmp_path, source=FORMULAS)
+    similar = tmp_path / "next.md"
+    similar.write_text(TINY.read_text().replace("describe", "spread").replace("`why`", "`how`"))
+    with pytest.raises(FileExistsError, match="another assignment"):
+        graded(tmp_path, source=similar)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+def test_killing_the_grader_stops_an_unconfined_submission(tmp_path):
+    note = tmp_path / "pid"
+    loop = f"import os, pathlib\npathlib.Path({str(note)!r}).write_text(str(os.getpid()))"
+    hand_in(
+        tmp_path / "in", {"a.ipynb": Notebook("ada").append(f"if 1:\n exec({loop!r})\n while 1: 1")}
+    )
+    words = ["homework", "grade", TINY, tmp_path / "in", "--out", tmp_path / "out", "--no-sandbox"]
+    with subprocess.Popen(
+        [sys.executable, "-c", "import regkit.cli as c; c.main()", *words]
+    ) as run:
+        while run.poll() is None and not (note.exists() and note.read_text()):
+            time.sleep(0.05)
+        submission = psutil.Process(int(note.read_text()))
+        run.terminate()
+    alive = psutil.wait_procs([submission], timeout=2)[1]
+    for process in alive:
+        process.kill()
+    assert not alive
 
 
 def test_without_bubblewrap_grading_refuses_unless_told(tmp_path, monkeypatch, capsys):

@@ -91,6 +91,14 @@ def test_an_added_row_overrides_the_machine(tmp_path, sheet):
     assert (row["centre"], row["hand_score"], row["pending"]) == ("3.5", "3.5", "1")
 
 
+@pytest.mark.parametrize("change", [{"question": "centre"}, {"student": "Bob"}])
+def test_a_copied_row_does_not_mark_the_answer_it_was_copied_from(tmp_path, sheet, change):
+    rows = table(sheet)
+    save(sheet, [*rows, rows[0] | change | {"mark": "2"}])
+    with pytest.raises(ValueError, match="line 4: this key is that of 007's why"):
+        graded(tmp_path)
+
+
 def test_marks_saved_during_a_run_are_kept(tmp_path, sheet, monkeypatch):
     def mark_meanwhile(results):
         save(sheet, [row | {"mark": "1"} for row in table(sheet)])

@@ -1,0 +1,46 @@
+"""What each submission replied, kept so that grading again need not run it again.
+
+Only replies are kept, never marks: every run judges them afresh against the present solutions.
+They are filed under a hash of all that the submission could see, so any change runs it again.
+"""
+
+import contextlib
+import hashlib
+import json
+import sys
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+
+from regkit.homework import sandbox
+from regkit.homework.execution import Outcome, Statement
+from regkit.homework.files import write_whole
+
+
+class SavedRuns:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        # Installing, updating or removing a package changes the listing of its library folder.
+        paths = [path for library in sandbox.library_folders() for path in Path(library).glob("*")]
+        paths += sandbox.PACKAGE.rglob("*.py")
+        stamps = [(str(path), path.lstat().st_mtime_ns) for path in sorted(paths)]
+        self._software = _digest([sys.version, stamps])
+
+    def outcome(self, inputs: list, run: Callable[[], Outcome]) -> Outcome:
+        """What `run` gave before for these same inputs, or else what it gives now."""
+        path = self._folder / f"{_digest([self._software, inputs])}.json"
+        with contextlib.suppress(OSError, ValueError, TypeError, RecursionError):
+            problems, replies = json.loads(path.read_bytes())
+            return Outcome([], {Statement(**where): what for where, what in problems}, replies)
+        outcome = run()
+        # A stop may be the fault of a busy machine, so such a submission always gets another try.
+        if not outcome.stops:
+            problems = [(asdict(where), what) for where, what in outcome.problems.items()]
+            with contextlib.suppress(OSError, RecursionError):
+                self._folder.mkdir(exist_ok=True)
+                write_whole(path, json.dumps([problems, outcome.replies]))
+        return outcome
+
+
+def _digest(parts: list) -> str:
+    return hashlib.sha256(json.dumps(parts, default=asdict).encode()).hexdigest()
