@@ -152,6 +152,10 @@ def lasso_path(n: int, d: int, rho: float, peer: str = "scikit-learn", equal: bo
             import adelie
 
             options = {"early_exit": False, "progress_bar": False, "max_iters": 10**7}
+            if n > d:  # its covariance method is the quicker one for tall data
+                A, v = np.asfortranarray(Xc.T @ Xc / n), yc @ Xc / n
+                state = adelie.gaussian_cov(A, v, lmda_path=alphas, tol=1e-24, **options)
+                return state.betas.toarray()
             glm = adelie.glm.gaussian(yc)
             return adelie.grpnet(Xc, glm, lmda_path=alphas, tol=1e-24, **options).betas.toarray()
         return sk.lasso_path(Xc, yc, alphas=alphas)[1].T

@@ -2,7 +2,7 @@
 
 python -m benchmarks.solvers                 every table
 python -m benchmarks.solvers lasso frame     the rows whose table or job holds one of these words
-python -m benchmarks.solvers --threads 1     with one BLAS thread
+python -m benchmarks.solvers --one-thread    in processor time, which other programs disturb less
 """
 
 import argparse
@@ -14,7 +14,7 @@ import tracemalloc
 import warnings
 from collections.abc import Callable, Iterator
 from importlib.metadata import version
-from typing import Any
+from typing import Any, NamedTuple
 
 from threadpoolctl import threadpool_info, threadpool_limits
 
@@ -23,19 +23,29 @@ from benchmarks.solver_jobs import GROWTH, MEMORY, TABLES, Job
 PAUSE = 0.12  # seconds for one library's BLAS threads to stop spinning before another's start
 
 
-def best_times(calls: dict[str, Callable[[], Any]], rounds: int) -> tuple[dict, dict]:
-    """The least time and the answer of each call. They take turns, to share any disturbance."""
-    times, answers = dict.fromkeys(calls, math.inf), {}
-    for _ in range(rounds):
-        for name, call in calls.items():
-            if 1.5 < times[name] < math.inf:
-                continue
-            time.sleep(PAUSE)
-            began = time.perf_counter()
-            while (start := time.perf_counter()) < began + 0.06:
-                answers[name] = call()
-                times[name] = min(times[name], time.perf_counter() - start)
-    return times, answers
+def processor_time() -> float:
+    spent = os.times()
+    return time.process_time() + spent.children_user + spent.children_system
+
+
+class Timer(NamedTuple):
+    rounds: int
+    one_thread: bool
+
+    def best(self, calls: dict[str, Callable[[], Any]]) -> tuple[dict, dict]:
+        """Each call's least time, and its answer. They take turns, to share any disturbance."""
+        clock = processor_time if self.one_thread else time.perf_counter
+        times, answers = dict.fromkeys(calls, math.inf), {}
+        for _ in range(self.rounds):
+            for name, call in calls.items():
+                if 1.5 < times[name] < math.inf:
+                    continue
+                time.sleep(0 if self.one_thread else PAUSE)
+                began = clock()
+                while (start := clock()) < began + 0.06:
+                    answers[name] = call()
+                    times[name] = min(times[name], clock() - start)
+        return times, answers
 
 
 def duration(seconds: float) -> str:
@@ -45,21 +55,27 @@ def duration(seconds: float) -> str:
     return f"{seconds / 1e-6:.0f} µs"
 
 
-def speed_row(label: str, job: Job, target: float | None, rounds: int) -> list[str]:
-    times, answers = best_times({"regkit": job.ours, **job.peers, **job.beside}, rounds)
+def speed_row(label: str, job: Job, target: float | None, timer: Timer) -> list[str]:
+    times, answers = timer.best({"regkit": job.ours, **job.peers, **job.beside})
     peer = min(job.peers, key=times.__getitem__)
     ratio = times[peer] / times["regkit"]
     notes = [job.compare(answers["regkit"], answers[peer])]
     notes += [f"{name} {duration(times[name])}" for name in job.beside]
     goal = "" if target is None else f"{target:g}×" + (" (missed)" if ratio < target else "")
     timed = [duration(times["regkit"]), f"{peer} {duration(times[peer])}"]
-    return [label, *timed, f"{ratio:.1f}×", goal, "; ".join(filter(None, notes))]
+    return [
+        label,
+        *timed,
+        f"{ratio:.2f}×" if ratio < 2 else f"{ratio:.1f}×",
+        goal,
+        "; ".join(filter(None, notes)),
+    ]
 
 
 def growth_row(
-    label: str, make: Callable[[int], Callable], expected: str, rounds: int
+    label: str, make: Callable[[int], Callable], expected: str, timer: Timer
 ) -> list[str]:
-    times, _ = best_times({"small": make(1), "large": make(10)}, rounds)
+    times, _ = timer.best({"small": make(1), "large": make(10)})
     small, large = times.values()
     return [label, duration(small), duration(large), f"{large / small:.1f}×", expected]
 
@@ -95,24 +111,26 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("words", nargs="*")
-    parser.add_argument("--threads", type=int)
+    parser.add_argument("--one-thread", action="store_true")
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
-    rounds = options.rounds
+    timer = Timer(options.rounds, options.one_thread)
+    if options.one_thread:
+        os.environ["OPENBLAS_NUM_THREADS"] = "1"  # for the jobs that start a process
 
     def chosen(title: str, rows: list[tuple]) -> list[tuple]:
         words = [word.lower() for word in options.words] or [""]
         return [row for row in rows if any(word in f"{title} {row[0]}".lower() for word in words)]
 
     warnings.simplefilter("ignore")  # the peers warn about convergence and conditioning
-    with threadpool_limits(options.threads):
+    with threadpool_limits(1 if options.one_thread else None):
         print(describe_machine())
         for title, jobs in TABLES.items():
             header = ["job", "regkit", "fastest peer", "ratio", "target", "notes"]
-            rows = (speed_row(job, make(), goal, rounds) for job, goal, make in chosen(title, jobs))
+            rows = (speed_row(job, make(), goal, timer) for job, goal, make in chosen(title, jobs))
             print_table(title, header, rows)
         header = ["job", "usual size", "ten times the rows", "growth", "arithmetic grows"]
-        rows = (growth_row(*row, rounds) for row in chosen("Growth", GROWTH))
+        rows = (growth_row(*row, timer) for row in chosen("Growth", GROWTH))
         print_table("Growth", header, rows)
         rows = (memory_row(*row) for row in chosen("Memory", MEMORY))
         print_table("Memory", ["job", "extra peak", "relative"], rows)

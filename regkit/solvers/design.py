@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 
 from regkit.solvers import inputs, threads
 from regkit.solvers.features import FeatureMap, Polynomial, feature_map
@@ -219,7 +219,7 @@ class Design:
 
         def part(rows: slice) -> Array:
             A = self.block(rows) if T is None else self.block(rows) @ T
-            return A.T @ A
+            return np.dot(A.T, A)
 
         # Blocks shorter than they are wide would spend their time adding up the parts.
         blocks = self.blocks if self.p < 200 else row_blocks(self.n, CACHE, self.p + 400)
@@ -244,9 +244,10 @@ class Design:
             R = self.block(slice(None))
             if ones:  # a reflection gathers all that involves the intercept in the first row
                 v = self._mirror()
-                reflected = v @ R
-                for rows in self.blocks:
-                    R[rows] -= v[rows, None] * reflected
+                if self._order == "F":  # R -= v (vᵀR), in place
+                    R = blas.dger(-1, v, v @ R, a=R, overwrite_a=True)
+                else:
+                    R = blas.dger(-1, v @ R, v, a=R.T, overwrite_a=True).T
         else:
             G = self.gram
             R, failed = lapack.dpotrf(G)
@@ -306,7 +307,7 @@ class Design:
 
         def shifted(rows: slice) -> Array:
             A = self.block(rows)
-            gradient = np.dot(A, direction, out=r[rows]) @ A
+            gradient = np.dot(np.dot(A, direction, out=r[rows]), A)
             if self.root is not None:
                 r[rows] /= self.root[rows]
             return gradient[:-1]
@@ -318,7 +319,8 @@ class Design:
             part -= (theta[0] - self.shift @ w) * ones
             part = part if self.weights is None else part * self.weights[rows]
             total = part.sum()
-            return np.concatenate(([total] * ones, part @ X - total * self.shift))
+            pull = np.dot(part, X) if X.flags.forc else np.einsum("i,ij->j", part, X)  # no copy
+            return np.concatenate(([total] * ones, pull - total * self.shift))
 
         # Over many rows, the little that small offsets add to the rounding averages out.
         offsets = np.abs(self.shift) * self.root_total if self.n > 2000 else None

@@ -158,7 +158,7 @@ class _ExactDesign:
         def part(rows: slice) -> Array:
             A = self.sliced(rows)
             Q = A.times_rounded(T) if kappa < 1e7 else A.times(T)[0]
-            return (Q if self.rest is None else Q * self.rest[rows, None]).T @ Q
+            return np.dot((Q if self.rest is None else Q * self.rest[rows, None]).T, Q)
 
         return threads.total(part, self.blocks) + (T.T * self.penalty) @ T
 

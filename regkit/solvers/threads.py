@@ -3,6 +3,8 @@
 BLAS threads wait for each other at every call. On the many small products here that gains
 nothing, and on a busy machine it costs a factor of a hundred. So BLAS is held to one thread
 while a solver runs, and the blocks of rows are shared out among Python threads instead.
+Work on a block uses `dot` for a product with a small result: there `@` keeps the interpreter's
+lock, and the threads would take turns.
 """
 
 import operator

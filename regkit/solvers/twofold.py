@@ -79,5 +79,5 @@ class SlicedMatrix:
         A1, A2, A3 = (A.T for A in self.slices) if transpose else self.slices
         B1, B2, B3 = self._cut(high, np.abs(high).max(axis=0))
         B3 += low
-        total, error = two_sum(A1 @ B1, A1 @ B2 + A2 @ B1)  # all exact
-        return two_sum(total, error + (A1 @ B3 + A2 @ (B2 + B3) + A3 @ high))
+        total, error = two_sum(A1.dot(B1), A1.dot(B2) + A2.dot(B1))  # all exact
+        return two_sum(total, error + (A1.dot(B3) + A2.dot(B2 + B3) + A3.dot(high)))

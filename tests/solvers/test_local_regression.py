@@ -92,3 +92,9 @@ def test_no_unique_fit_is_refused():
         rk.local_regression(np.c_[x, x == 3], y)
     with pytest.raises(ValueError, match="two different rows"):
         rk.local_regression(np.ones(8), y, degree=0)
+
+
+def test_a_line_held_by_one_heavy_row_and_one_very_light_row():
+    points, between = 7.1 * x, [6.3, 14.5, 21.0, 35.9, 57.3]
+    expected = [local_fit(points, y, point, 1, 1) for point in between]
+    assert_allclose(rk.local_regression(points, y, 1).predict(between), expected, rtol=1e-12)
