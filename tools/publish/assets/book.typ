@@ -97,11 +97,11 @@
     text(size: 21pt, fill: muted, subtitle)
   })
 
-  show outline.entry.where(level: 1): set block(above: 1.15em)
+  show outline.entry.where(level: 1): set block(above: 1.15em, sticky: true)
   show outline.entry.where(level: 1): set text(weight: "bold")
-  page(margin: 2cm, {
-    heading(outlined: false)[Contents]
-    set text(size: 9.5pt)
+  page(margin: (x: 2cm), {
+    block(below: 0.9cm, text(size: 24pt, weight: "bold", fill: accent)[Contents])
+    set text(size: 10pt)
     set par(justify: false)
     columns(2, gutter: 1cm, outline(title: none, depth: 2, indent: 1.3em))
   })
