@@ -4,11 +4,12 @@ import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from types import FrameType, SimpleNamespace
+from types import FrameType
 from typing import Any
 
 import numpy as np
 
+from regkit.homework.data import Data
 from regkit.homework.values import NOT_ANSWERED, plain
 
 # An Implement question may call nothing in these, whatever else its rules forbid.
@@ -19,7 +20,7 @@ RAISED = "The function raised {}."
 
 def pack(argument: object) -> Any:
     """An argument as JSON. Unpacking it gives every call a fresh copy."""
-    if isinstance(argument, SimpleNamespace):
+    if isinstance(argument, Data):
         return {"data": {name: pack(array) for name, array in vars(argument).items()}}
     if isinstance(argument, np.ndarray | np.generic):
         if np.ndim(argument) == 0:
@@ -40,7 +41,7 @@ def symbol_arguments(symbols: dict[str, list]) -> list:
 def unpack(packed: Any) -> Any:
     match packed:
         case {"data": arrays}:
-            return SimpleNamespace(**{name: unpack(array) for name, array in arrays.items()})
+            return Data(**{name: unpack(array) for name, array in arrays.items()})
         case {"array": rows}:
             return np.array(rows)
         case {"symbol": [name, shape]}:
@@ -56,7 +57,7 @@ def call(function: object, kind: str, arguments: list, forbid: Sequence[str] = (
     """The reply to one call: {"value": ...}, or {"problem": ..., "detail": ...}."""
     if not callable(function):
         return {"problem": NOT_ANSWERED}
-    encode: Callable[[Any], Any] = plain
+    encode: Callable[[Any], Any] = _named if kind == "analyse" else plain
     if kind == "derive":
         from regkit.homework.formulas import to_trees
 
@@ -74,6 +75,12 @@ def call(function: object, kind: str, arguments: list, forbid: Sequence[str] = (
     return reply
 
 
+def _named(value: Any) -> Any:
+    """Anything with named entries, such as a pandas Series, is as good as a dict."""
+    names = list(value.keys()) if hasattr(value, "keys") else [None]
+    return plain(dict(value) if all(isinstance(name, str) for name in names) else value)
+
+
 @contextmanager
 def _watching(forbidden: Sequence[str]) -> Iterator[list[str]]:
     """Record calls into forbidden packages or library functions, under whatever alias."""
@@ -88,7 +95,10 @@ def _watching(forbidden: Sequence[str]) -> Iterator[list[str]]:
         # The student's own helper may be called `lstsq`; only a library's is forbidden.
         in_library = name in forbidden and module.startswith(("numpy.", "scipy."))
         if (in_package or in_library) and not borrowed and not _importing(frame):
-            borrowed.append(f"{name} from {module.partition('.')[0]}")
+            library = module.partition(".")[0]
+            borrowed.append(
+                f"{name if name.isidentifier() and name[0] != '_' else 'code'} from {library}"
+            )
 
     previous, in_threads = sys.gettrace(), threading.gettrace()
     sys.settrace(on_call)

@@ -26,6 +26,13 @@ def normal_id(student_id: object) -> str:
     return text if any(c.isalnum() for c in text) else ""
 
 
+class Data(SimpleNamespace):
+    """A student's arrays. They see `make_data` return a dict, so `data["x"]` is `data.x`."""
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        return vars(self)[name]
+
+
 class Draws:
     """Random numbers that depend only on the seed and on the order of the calls."""
 
@@ -64,12 +71,12 @@ class Draws:
         return ((words >> 11) / 2.0**53).reshape(size)
 
 
-def student_data(make_data: Callable[[Draws], Mapping], student_id: object) -> SimpleNamespace:
+def student_data(make_data: Callable[[Draws], Mapping], student_id: object) -> Data:
     """The arrays that `make_data` draws for this student, as attributes."""
     arrays = make_data(Draws(normal_id(student_id) or PRACTICE_ID))
     if not isinstance(arrays, Mapping):
         raise TypeError('make_data must return a dict of arrays, such as {"x": x, "y": y}')
-    return SimpleNamespace(**{name: _portable(array) for name, array in arrays.items()})
+    return Data(**{name: _portable(array) for name, array in arrays.items()})
 
 
 def _portable(values: object) -> np.ndarray:

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from fractions import Fraction
 from typing import Any
 
-from regkit.proof import Expr, as_expr, matrix, sizes
+from regkit.proof import Derivation, Expr, as_expr, matrix, sizes
 
 # Operation: (operands, the word that `allow` must list for it, or "" if it is always allowed).
 OPERATIONS = {
@@ -34,6 +34,8 @@ def bare_symbol(name: str, shape: list[str]) -> Expr:
 
 def to_trees(value: object) -> list:
     """One tree for each line of an answer, leaving out lines that are still blank."""
+    if isinstance(value, Derivation):
+        value = [e for step in value.steps for e in step.line]
     lines = value if isinstance(value, list | tuple) else [value]
     return [_to_tree(as_expr(line)) for line in lines if line is not ... and line is not None]
 
@@ -63,7 +65,7 @@ def from_tree(tree: Any, symbols: Mapping[str, Expr]) -> tuple[Expr, set[str]]:
                 raise NotAFormula(f"It uses a symbol {name[:20]} that is not a parameter.")
             case ["number", int(p), int(q)] if q > 10**6:
                 # Close enough to pass the self-check, and yet not equal.
-                raise NotAFormula("It has a rounded decimal. Write log(2), say, not np.log(2).")
+                raise NotAFormula("It has a rounded decimal. Keep numbers exact: X / 3, or log(2).")
             case ["number", int(p), int(q)] if q > 0 and abs(p) < 10**20:
                 return as_expr(Fraction(p, q)), 1
             case [str(op), *_] if op not in OPERATIONS and op != "number":

@@ -5,12 +5,15 @@ import json
 import re
 from dataclasses import dataclass, field
 
+from regkit.homework.calls import RAISED
 from regkit.homework.execution import Calls, Outcome
 from regkit.homework.hidden import judge_hidden
 from regkit.homework.key import Key
 from regkit.homework.source import Question
 from regkit.homework.values import NOT_ANSWERED, Finding, judge_each
 from regkit.homework.work import Work
+
+UNDEFINED = (RAISED.format("NameError"), RAISED.format("ModuleNotFoundError"))
 
 
 @dataclass
@@ -82,6 +85,7 @@ def mark(key: Key, file: str, work: Work, calls: list[Calls], outcome: Outcome) 
     inputs = {call.name: call.inputs for call in calls}
     code = [text.split() for _, text in work.code]
     words = {word for _, text in work.code for word in re.findall(r"\w+", text)}
+    lacking = _lacking(outcome, words)
     answers = []
     for question in key.assignment.questions:
         replies, text = outcome.replies.get(question.name), ""
@@ -91,6 +95,8 @@ def mark(key: Key, file: str, work: Work, calls: list[Calls], outcome: Outcome) 
             identity = text.split()
         elif replies is None:
             findings = [Finding(None, "The notebook's time ran out before this was marked.")]
+        elif lacking and any(reply.get("problem") in UNDEFINED for reply in replies):
+            findings = [Finding(None, "This may need a package that the grader lacks.", lacking)]
         elif question.kind == "derive":
             formula = key.formulas[question.name]
             findings, text = [formula.mark(replies[0])], formula.text(replies[0])
@@ -114,6 +120,15 @@ def mark(key: Key, file: str, work: Work, calls: list[Calls], outcome: Outcome) 
     if work.other_ids:
         status += f", several IDs (also {work.other_ids[0]})"
     return Result(file, work.student, status, answers, problems)
+
+
+def _lacking(outcome: Outcome, own_words: set[str]) -> str:
+    """A package that the student had and the grader has not, which is no fault of theirs."""
+    replies = (reply for replies in outcome.replies.values() for reply in replies)
+    errors = [*outcome.problems.values(), *(str(reply.get("detail")) for reply in replies)]
+    names = set(re.findall(r"No module named '(\w+)", " ".join(errors)))
+    # Colab's own package only reaches files, and no answer may need those.
+    return ", ".join(sorted(names & own_words - {"google"}))
 
 
 def _explain(text: str | None) -> tuple[list[Finding], str]:

@@ -39,14 +39,27 @@ def plain(value: object) -> Any:
     if isinstance(value, list | tuple):
         return [plain(part) for part in value]
     try:
-        array = np.real_if_close(np.asarray(value))
+        array = np.real_if_close(np.asarray(_evaluated(value)))
         if array.size > MAX_NUMBERS:
             return f"an array of {array.size} numbers"
         if array.dtype.kind != "c":
             return array.astype(float).tolist()
-    except (TypeError, ValueError, OverflowError):
+    except (TypeError, ValueError, ArithmeticError):
         pass
     return f"an object of type {type(value).__name__}"
+
+
+def _evaluated(value: Any) -> Any:
+    """A Derive answer that is reused on numbers returns a formula without symbols."""
+    if not type(value).__module__.startswith("regkit.proof"):
+        return value
+    from regkit.proof import as_expr
+    from regkit.proof.evaluate import Instance
+
+    formula = as_expr(value)
+    if formula.free or not formula.is_scalar:
+        return value
+    return float(Instance({}, {}).value(formula)[0][0])
 
 
 def is_blank(value: Any) -> bool:

@@ -100,6 +100,10 @@ def full_marks():
         "asserts.ipynb": Notebook("asserts")
         .replace("def centre", "from numpy.testing import assert_equal as same")
         .append(RIGHT.replace("return", "same(1, 1), np.testing.assert_equal(2, 2); return")),
+        "series.ipynb": Notebook("series").append(
+            "import pandas as pd",
+            "def describe(d): return pd.Series({'mean': d['x'].mean(), 'variance': d.x.var()})",
+        ),
         "by-hand.ipynb": typed_numbers("hand", "hand"),
     }
 
@@ -140,6 +144,9 @@ def rows(root):
         "two-ids.ipynb": Notebook("one").append("STUDENT_ID = 'two'"),
         "forged.ipynb": Notebook("forged").append(FORGE),
         **{f"{name}.ipynb": Notebook(name).append(code) for name, code in QUOTING.items()},
+        "lacking.ipynb": Notebook("lacking").append(
+            "from absent import mean", "def describe(data): return {'mean': mean(data.x)}"
+        ),
         "stale.ipynb": Notebook("stale").append("def centre(X): return X - gone(X)"),
         "twin-1.ipynb": Notebook("Twin"),
         "twin-2.ipynb": Notebook("twin ", solutions=False),
@@ -202,6 +209,15 @@ def test_feedback_cannot_be_made_to_quote_a_hidden_input(root, rows, student):
 def test_feedback_still_names_the_error_and_a_missing_name(root, rows):
     assert "The function raised ValueError." in feedback(root, "message")
     assert "name 'gone' is not defined" in html.unescape(feedback(root, "stale"))
+
+
+def test_a_package_that_the_grader_lacks_is_not_a_zero(root, rows):
+    assert (rows["lacking.ipynb"]["centre"], rows["lacking.ipynb"]["describe"]) == ("4", "")
+    notes = [
+        row["note"] for row in table(root / "out" / "marks.csv") if row["student"] == "lacking"
+    ]
+    assert any(note.endswith("absent") for note in notes)
+    assert rows["stale.ipynb"]["centre"] == "0"
 
 
 def test_two_files_with_one_id_are_both_kept_and_flagged(root, rows):

@@ -3,7 +3,9 @@ import pandas as pd
 import pytest
 
 from regkit.homework.calls import call, pack
+from regkit.homework.formulas import to_trees
 from regkit.homework.values import difference, plain
+from regkit.proof import Derivation, log, scalar
 
 PAIR = (np.array([1.0, 2.0]), 3.0)
 
@@ -75,3 +77,13 @@ def test_calling_a_ready_made_solver_is_not_implementing(code):
 def test_a_students_own_lstsq_is_allowed():
     code = "def lstsq(X, y): return np.linalg.solve(X.T @ X, X.T @ y)\nfit = lstsq"
     assert reply_of(code)["value"] == pytest.approx([23 / 21])
+
+
+def test_a_formula_on_numbers_is_a_number():
+    assert plain(-100 * log(2 * np.float64(91.3) / 100)) == pytest.approx(-100 * np.log(1.826))
+    assert plain(scalar("a")) == plain(log(-1)) == "an object of type Expr"
+
+
+def test_a_derivation_is_the_list_of_its_lines():
+    a = scalar("a")
+    assert to_trees(Derivation(a + a).equals(2 * a, "collect")) == to_trees([a + a, 2 * a])
