@@ -3,6 +3,7 @@
 The self-check compares at stored practice values. The grader (`formula_key`) asks for a proof.
 """
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from fractions import Fraction
@@ -18,6 +19,17 @@ from regkit.proof.printing import latex
 
 WRONG = "The formula is not right."
 NOTATION = "The parameters are symbols, not arrays: write A @ B, A.T and A.I, without numpy."
+# What to say in place of NOTATION, by the error's text.
+ADVICE = {
+    r"ShapeError|NameError": "",
+    r"for \^": "Write a power as a**2.",
+    r"ufunc|[Ss]ympify|'Expr' object has no attribute '(?!inv)": (
+        "numpy's and sympy's functions do not work on these symbols. Work on paper and type the "
+        "result. If the question allows log, exp or sqrt, take it from regkit.proof."
+    ),
+    r"not True or False": "A formula cannot choose with if, max or min. Give the case asked for.",
+    r"is not supported": "Return the formula itself, or a list of formulas.",
+}
 
 
 def self_check(question: dict, reply: Mapping) -> tuple[Finding, str]:
@@ -35,48 +47,52 @@ def review(question: dict, reply: Mapping, compare: Callable[[Any], Finding]) ->
     """Full credit for a right last line; half if the lines before it are wrong or too few."""
     trees = reply.get("value")
     if not isinstance(trees, list):
-        finding = failure(reply)
-        misused = "raised" in finding.message and "ShapeError" not in finding.message
-        return replace(finding, detail=f"{finding.detail}\n{NOTATION}") if misused else finding
+        return _advised(failure(reply))
     if not trees:
         return Finding(0, NOT_ANSWERED)
     try:
-        lines = _parsed(question, trees)
+        lines, skipped = _parsed(question, trees)
     except (NotAFormula, ShapeError) as error:
         return Finding(0, "The answer is not in the form that the question allows.", str(error))
-    used = lines[-1][1]
-    if extra := [name for name in _spelled(question, used) if name not in question["allow"]]:
-        message = "The result uses something that the question does not allow."
-        return Finding(0, message, f"It still has: {', '.join(extra)}.")
 
     def judge(index: int) -> Finding:
-        shape = [str(size) for size in lines[index][0].shape]
+        shape = [str(size) for size in lines[index].shape]
         if shape == question["shape"]:
             return compare(trees[index])
         detail = f"It is {'×'.join(shape)}, and should be {'×'.join(question['shape'])}."
         return Finding(0, "The formula has the wrong shape.", detail)
 
-    findings = [judge(index) for index in range(len(lines))]
-    result, steps = findings[-1], findings[:-1]
-    slip = next((i for i, finding in enumerate(steps) if finding.credit == 0), None)
-    if slip is not None and result.credit is not None:
-        where = f"Line {slip + 1} is the first that is wrong. {steps[slip].detail}"
-        if result.credit == 1:
-            return Finding(0.5, "The result is right, but a line before it is not.", where)
+    findings = {index: judge(index) for index in lines}
+    result = findings[len(trees) - 1]
+    slip = next((index for index, finding in findings.items() if finding.credit == 0), None)
+    where = ""
+    if slip is not None and len(trees) > 1:
+        where = f"Line {slip + 1} is the first that is wrong. {findings[slip].detail}"
+
+    if barred := _barred(question, trees[-1]):
+        progress = where or ("It is not right, either." if result.credit == 0 else "")
+        if all(finding.credit == 1 for finding in findings.values()):
+            progress = "It is right so far: carry on."
+        message = "The result uses something that the question does not allow."
+        return Finding(0, message, f"It still has: {', '.join(barred)}. {progress}".rstrip())
+    if where and result.credit == 1:
+        return Finding(0.5, "The result is right, but a line before it is not.", where)
+    if where and result.credit == 0:
         return replace(result, detail=where)
     if result.credit != 1:
         return result
-    if len({line for line, _ in lines}) < question["steps"]:
-        detail = f"Give at least {question['steps']} different lines."
+    if len({_outline(trees[index]) for index in lines}) < question["steps"]:
+        wanted = f"Give at least {question['steps']} lines that differ in more than their order."
+        detail = " ".join([wanted, *skipped])
         return Finding(0.5, "The result is right, but steps are missing.", detail)
-    return next((finding for finding in steps if finding.credit is None), result)
+    return next((finding for finding in findings.values() if finding.credit is None), result)
 
 
 def written_lines(question: dict, reply: Mapping) -> list[Expr]:
     """The answer's lines in the question's own letters; none if it is not a formula."""
     trees = reply.get("value")
     try:
-        return [line for line, _ in _parsed(question, trees)] if isinstance(trees, list) else []
+        return [*_parsed(question, trees)[0].values()] if isinstance(trees, list) else []
     except (NotAFormula, ShapeError):
         return []
 
@@ -138,14 +154,55 @@ def _matrix(rows: list) -> str:
     return "[" + "; ".join(" ".join(row) for row in entries) + "]"
 
 
-def _parsed(question: dict, trees: list) -> list[tuple[Expr, set[str]]]:
+def _advised(finding: Finding) -> Finding:
+    if "raised" not in finding.message:
+        return finding
+    error = f"{finding.message} {finding.detail}"
+    advice = next((words for sign, words in ADVICE.items() if re.search(sign, error)), NOTATION)
+    return replace(finding, detail=f"{finding.detail}\n{advice}".rstrip())
+
+
+def _symbols(question: dict) -> dict[str, Expr]:
+    return {name: bare_symbol(name, shape) for name, shape in question["symbols"].values()}
+
+
+def _parsed(question: dict, trees: list) -> tuple[dict[int, Expr], list[str]]:
+    """The lines by position, and why any were skipped.
+
+    Working often starts from the question itself, such as grad(L, w). Such a line cannot be read,
+    so it does not count as a step, but only the last line has to be readable.
+    """
     if len(trees) > MAX_LINES:
         raise NotAFormula(f"It has more than {MAX_LINES} lines.")
-    symbols = {name: bare_symbol(name, shape) for name, shape in question["symbols"].values()}
-    return [from_tree(tree, symbols) for tree in trees]
+    symbols, lines, skipped = _symbols(question), {}, []
+    for index, tree in enumerate(trees):
+        try:
+            lines[index] = from_tree(tree, symbols)[0]
+        except NotAFormula as error:
+            if index == len(trees) - 1:
+                raise
+            skipped.append(f"Line {index + 1} does not count. {error}")
+    return lines, skipped
 
 
-def _spelled(question: dict, used: set[str]) -> list[str]:
-    """Symbols by their parameters' names, which is how `allow` lists them."""
+def _outline(tree: list) -> tuple:
+    """A line without its order, signs and transposes: changing only those is not a step."""
+    op, *operands = tree
+    if op in ("symbol", "number"):
+        return (op, *operands)
+    parts = [_outline(operand) for operand in operands]
+    if op in ("neg", "transpose", "group"):
+        return parts[0]
+    if op not in ("add", "sub", "mul"):
+        return (op, *parts)
+    op, neutral = ("mul", ("number", 1, 1)) if op == "mul" else ("add", ("number", 0, 1))
+    flat = [inner for part in parts for inner in (part[1:] if part[0] == op else [part])]
+    flat = sorted((part for part in flat if part != neutral), key=repr) or [neutral]
+    return flat[0] if len(flat) == 1 else (op, *flat)
+
+
+def _barred(question: dict, tree: list) -> list[str]:
+    """What the line uses against `allow`, which lists symbols by their parameters' names."""
     parameters = {name: parameter for parameter, (name, _) in question["symbols"].items()}
-    return sorted(parameters.get(name, name) for name in used)
+    used = {parameters.get(name, name) for name in from_tree(tree, _symbols(question))[1]}
+    return sorted(used - set(question["allow"]))

@@ -100,10 +100,14 @@ class FormulaKey:
             verdict = check(theirs, self._answer, self._given, seconds=seconds)
         except (ValueError, ArithmeticError) as error:
             return Finding(None, "The checker could not take this formula.", str(error))
-        if verdict.status == "proved":
-            return Finding(1, "Proved equal to the solution.")
+        proved = Finding(1, "Proved equal to the solution.")
+        if verdict.status == "proved" and not verdict.assumptions:
+            return proved
         # The practice values name the mistake, and can refute what the checker could not.
         practice = derive.on_practice_values(self.public, tree)
+        if verdict.status == "proved":
+            # A proof takes each inverse to exist, even (XᵀX)⁻¹ in a question about a wide X.
+            return proved if practice.credit == 1 else practice
         if verdict.instance is not None:
             sides = (derive.evaluate(verdict.instance, e) for e in (theirs, self._answer))
             values = self._values(verdict.instance) or {}

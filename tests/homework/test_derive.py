@@ -11,6 +11,7 @@ from regkit.homework.source import read
 from tests.homework.classroom import FORMULAS, Notebook, feedback, graded, table
 
 SIGNATURES = {"gradient": "X, y, w, lam", "loss": "X, y, w, c"}
+GRADIENT = "2 * X.T @ (X @ w - y) + 2 * lam * w"
 EXPANDED = "y.T @ y - 2 * y.T @ X @ w + sqnorm(X @ w)"
 
 
@@ -35,9 +36,20 @@ def key():
         ("gradient", "scalar('q') * w", 0, "not a parameter"),
         ("gradient", "'2 * X.T @ y'", 0, "not supported"),
         ("gradient", "2.0000000000001 * (X.T @ (X @ w - y) + lam * w)", 0, "rounded decimal"),
+        ("gradient", f"[grad(sqnorm(y - X @ w) + lam * sqnorm(w), w), {GRADIENT}]", 1, ""),
+        ("gradient", f"[{GRADIENT}, grad(sqnorm(y - X @ w), w)]", 0, "It uses grad"),
+        ("gradient", "w * lam ^ 2", 0, "Write a power as a**2"),
+        ("gradient", "w * max(lam, 0)", 0, "cannot choose with if, max or min"),
+        ("gradient", "w * __import__('sympy').log(lam)", 0, "take it from regkit.proof"),
+        ("gradient", "X.inv()", 0, "A.T and A.I"),
         ("gradient", "...", 0, "Not answered"),
         ("loss", f"[{EXPANDED}, y.T @ y - c.T @ w]", 1, ""),
         ("loss", f"[{EXPANDED}, sqnorm(y - X @ w)]", 0, "It still has: X"),
+        ("loss", f"[{EXPANDED}, ...]", 0, "It still has: X. It is right so far"),
+        ("loss", "[y.T @ y + sqnorm(X @ w), ...]", 0, "It still has: X. It is not right"),
+        ("loss", "[y.T @ y - c.T @ w, -w.T @ c + 1 * y.T @ y + 0]", 0.5, "steps are missing"),
+        ("loss", "[y.T @ identity(y.shape[0]) @ y, y.T @ y - c.T @ w]", 0.5, "Line 1 does not"),
+        ("loss", "[y.T @ y - c.T @ w, y.T @ (y - X @ w), sqnorm(y) - c.T @ w]", 1, ""),
         ("loss", "[sqnorm(y) - w.T @ c] * 2", 0.5, "steps are missing"),
         ("loss", "[y.T @ y + sqnorm(X @ w), y.T @ y - c.T @ w]", 0.5, "Line 1 is the first"),
         ("loss", f"[{EXPANDED}, y.T @ y, y.T @ y - 2 * c.T @ w]", 0, "Line 2 is the first"),
@@ -62,6 +74,23 @@ def test_fitting_the_practice_values_earns_nothing(key):
     reply = call(fitted, "derive", formula.arguments)
     assert self_check(formula.public, reply)[0].credit == 1
     assert formula.mark(reply).credit == 0
+
+
+def test_taking_out_a_factor_is_a_step_though_the_letters_stay_the_same():
+    lam, w = proof.scalar("lambda"), proof.vector("w", proof.sizes("d"))
+
+    def chain(lam, w):
+        return [lam**2 * w + lam * w, lam * (lam * w + w)]
+
+    assert formula_key.FormulaKey({"lam": lam, "w": w}, chain, [], [], steps=2).public["steps"] == 2
+
+
+def test_a_proof_that_needs_an_impossible_inverse_earns_no_marks():
+    n, d = proof.sizes("n d")
+    symbols = {"X": proof.matrix("X", n, d), "y": proof.vector("y", n)}
+    tall = formula_key.FormulaKey(symbols, lambda X, y: (X.T @ X).I @ X.T @ y, [], ["inverse"])
+    finding = tall.mark(call(lambda X, y: X.T @ (X @ X.T).I @ y, "derive", tall.arguments))
+    assert finding.credit is None and "Does each inverse exist?" in finding.message
 
 
 def tower(op, height, *rest):

@@ -18,6 +18,10 @@ def report(name, code, student="ada"):
         ("return X - X.sum() / X.size", "You subtracted the mean of all the entries"),
         ("return X", "Right: [[-3, -10], [-1, 10], [4, 0]]"),
         ("return X.mean(0)", "Expected an array of shape (3, 2)"),
+        ("print(X)", "returns nothing"),
+        ("X -= X.mean(0); return X", "✓ 1 of 1 practice cases pass.\n  Take care: it overwrites"),
+        ("return (X.T @ X).I", "`.I` is for symbols"),
+        ("return Y", "Try it yourself"),
         ("return Y", "NameError. name 'Y' is not defined"),
         ("return X - np.linalg.lstsq(np.ones((3, 1)), X)[0]", "It calls lstsq from numpy"),
     ],
@@ -42,6 +46,53 @@ def test_an_analysis_is_checked_on_the_practice_data_and_shown_on_ones_own():
 def test_typed_in_numbers_are_neither_confirmed_nor_called_wrong():
     typed = report("describe", "def describe(data): return {'mean': 10, 'variance': 9}")
     assert typed.sign == "?" and "ignores its argument" in typed.verdict
+
+
+def test_numbers_from_outside_the_argument_are_named():
+    code = "m = data.x.mean()\ndef describe(data): return {'mean': m, 'variance': data.x.var()}"
+    assert "do not change with the data: mean." in repr(report("describe", code))
+
+
+def test_an_analysis_that_fails_only_on_ones_own_data_does_not_pass():
+    code = """
+own = data.x[0]
+def describe(data):
+    assert data.x[0] != own
+    return {'mean': data.x.mean(), 'variance': data.x.var()}"""
+    failed = report("describe", code)
+    assert failed.sign == "✗" and "fails on your own data" in failed.verdict
+
+
+def test_an_error_quotes_the_students_own_lines(tmp_path):
+    cell = tmp_path / "cell.py"
+    cell.write_text(
+        "def helper(data):\n    return np.mean(data.x, 3)\ndef describe(data): helper(data)"
+    )
+    failed = report("describe", compile(cell.read_text(), cell, "exec"))
+    assert failed.verdict == "The function raised AxisError."
+    assert failed.lines[1:] == [
+        "In describe, line 3: def describe(data): helper(data)",
+        "In helper, line 2: return np.mean(data.x, 3)",
+    ]
+
+
+def test_printed_text_says_whose_data_it_is_from_and_stays_out_of_the_summary(capsys):
+    code = "def describe(data): print(data.x[0]); return {'mean': data.x.mean()}"
+    namespace = Notebook("ada", solutions=False).append(code).run()
+    capsys.readouterr()
+    namespace["homework"].check("describe")
+    assert capsys.readouterr().out.endswith(f"With your own data:\n{namespace['data'].x[0]}\n")
+    namespace["homework"].summary()
+    assert not capsys.readouterr().out
+
+
+@pytest.mark.parametrize(("shape", "warned"), [((2,), False), ((2, 1), True)])
+def test_a_column_passes_with_a_warning(shape, warned):
+    stored = """{"format": 1, "questions": {"f": {"kind": "implement", "tolerance": 1e-06,
+      "forbid": [],
+      "cases": [{"label": "", "arguments": [{"array": [1, 3]}], "expected": [1, 3]}]}}}"""
+    passed = Homework("one", {"f": lambda x: x.reshape(shape)}, stored).check("f")
+    assert passed.sign == "✓" and ("returns a column" in repr(passed)) == warned
 
 
 def test_an_error_message_stays_text():
