@@ -68,8 +68,9 @@ def coverage(X, w_true, noise, q):
     return np.mean([abs(fit.coef - w_true) < q * fit.stderr for fit in fits], axis=0)
 
 
-def minimum_norm(X, y):
-    return np.linalg.pinv(X, rcond=1e-10) @ y
+def minimum_norm(X, y, m):
+    inverse = np.linalg.pinv(X, rcond=1e-10)
+    return inverse @ y + m - inverse @ (X @ m)
 
 
 def scaled_ridge(X, y, lam):
@@ -147,6 +148,7 @@ FORMULAS = {
     "informed_ridge": lambda X, y, m, lam, Id: m + (X.T @ X / lam + Id).I @ X.T @ (y - X @ m) / lam,
     "positive_update": lambda x, r, a, b: (2 * r.T @ x - a) / (2 * x.T @ x + 2 * b),
     "shrunk_risk": lambda c, t, s, n: s**2 * (1 + c**2 / n) + (c * t - t) ** 2,
+    "nearest": lambda X, y, m: X.T @ (X @ X.T).I @ y + m - X.T @ (X @ X.T).I @ X @ m,
     "best_penalty": lambda t, s, n: n * (t**2 + s**2 / n) / t**2 - n,
     "weighted_dual": lambda K, V, y, lam, Id: (K + lam * V.I).I @ y,
     "local_value": lambda s0, s1, s2, t0, t1: (
