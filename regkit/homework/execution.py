@@ -42,6 +42,7 @@ class Outcome:
     stops: list[str] = field(default_factory=list)
     problems: dict[Statement, str] = field(default_factory=dict)
     replies: dict[str, list[dict]] = field(default_factory=dict)  # absent if time ran out
+    repeatable: bool = True  # False if a stop may have been the fault of a busy machine
 
 
 def statements_of(code: str) -> set[str]:
@@ -66,6 +67,7 @@ def execute(
                 outcome.replies[question.name] = _call(session, question, outcome)
         except OutOfTime:
             outcome.stops.append("timed out")
+    outcome.repeatable = len(outcome.stops) == session.fair_timeouts
     outcome.problems = dict(list(outcome.problems.items())[:MAX_PROBLEMS_LISTED])
     return outcome
 

@@ -30,15 +30,14 @@ class SavedRuns:
         """What `run` gave before for these same inputs, or else what it gives now."""
         path = self._folder / f"{_digest([self._software, inputs])}.json"
         with contextlib.suppress(OSError, ValueError, TypeError, RecursionError):
-            problems, replies = json.loads(path.read_bytes())
-            return Outcome([], {Statement(**where): what for where, what in problems}, replies)
+            stops, problems, replies = json.loads(path.read_bytes())
+            return Outcome(stops, {Statement(**where): what for where, what in problems}, replies)
         outcome = run()
-        # A stop may be the fault of a busy machine, so such a submission always gets another try.
-        if not outcome.stops:
+        if outcome.repeatable:
             problems = [(asdict(where), what) for where, what in outcome.problems.items()]
             with contextlib.suppress(OSError, RecursionError):
                 self._folder.mkdir(exist_ok=True)
-                write_whole(path, json.dumps([problems, outcome.replies]))
+                write_whole(path, json.dumps([outcome.stops, problems, outcome.replies]))
         return outcome
 
 

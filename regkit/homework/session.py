@@ -17,6 +17,8 @@ from regkit.homework import sandbox
 from regkit.homework.limits import MB, Limits
 
 START_SECONDS = 60
+# A process that got this share of a core and still timed out was not held up by other work.
+WHOLE_CORE = 0.9
 
 # Loads regkit from where the grader found it, without putting that folder on the path.
 # Imports are most of a submission's time. A quarter of it would go on garbage collection, which
@@ -72,6 +74,7 @@ class Session:
         self._deadline = time.monotonic() + launcher.limits.total_seconds
         self._finished: list[dict] = []
         self._process: _Process | None = None
+        self.fair_timeouts = 0
 
     def ask(self, do: str, **arguments: object) -> dict:
         """The runner's reply to one request. Raises Stopped or OutOfTime."""
@@ -94,6 +97,7 @@ class Session:
         try:
             return self._process.ask(request, self._launcher.limits.seconds)
         except Stopped:
+            self.fair_timeouts += self._process.had_whole_core
             self.close()
             raise
 
@@ -141,7 +145,9 @@ class _Process:
             start_new_session=True,
         )
         self._deadline = float("inf")
+        self._started = time.monotonic()
         self._reason = ""
+        self.had_whole_core = False
         self._closing = threading.Event()
         self._watchdog = threading.Thread(target=self._watch, daemon=True)
         self._watchdog.start()
@@ -180,17 +186,19 @@ class _Process:
 
     def _breach(self) -> str:
         limits = self._launcher.limits
-        if time.monotonic() > self._deadline or self._launcher.cancelled.is_set():
-            return "timed out"
+        late = time.monotonic() > self._deadline
         # The kernel caps each process; this caps them together, and on every system.
         with contextlib.suppress(psutil.Error):
             root = psutil.Process(self._child.pid)
             family = [root, *root.children(recursive=True)]
+            if late:
+                worked = max(sum(member.cpu_times()[:2]) for member in family)
+                self.had_whole_core = worked > WHOLE_CORE * (time.monotonic() - self._started)
             if len(family) > limits.processes:
                 return "too many processes"
             if sum(member.memory_info().rss for member in family) > limits.megabytes * MB:
                 return "out of memory"
-        return ""
+        return "timed out" if late or self._launcher.cancelled.is_set() else ""
 
     def _kill(self) -> None:
         with contextlib.suppress(OSError):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from regkit.homework import grade, sandbox
+from regkit.homework import grade, sandbox, session
 from tests.homework.classroom import TINY, Notebook, feedback, graded, has_sandbox
 
 pytestmark = [
@@ -53,9 +53,16 @@ def test_whatever_could_change_a_reply_runs_it_again(tmp_path, runs, monkeypatch
     assert score() == "6" and len(runs) == 7
 
 
-def test_a_stopped_submission_gets_another_try(tmp_path, runs):
-    graded(
-        tmp_path, {"a.ipynb": Notebook("ada").append("import os\ncentre = lambda X: os._exit(1)")}
+@pytest.mark.parametrize(
+    ("code", "whole_core", "tries"),
+    [("os._exit(1)", 0, 2), ("time.sleep(9)", session.WHOLE_CORE, 2), ("while True: pass", 0, 1)],
+)
+def test_only_a_timeout_on_a_whole_core_is_believed(
+    tmp_path, runs, monkeypatch, code, whole_core, tries
+):
+    monkeypatch.setattr(session, "WHOLE_CORE", whole_core)  # the tests themselves share the cores
+    first = graded(
+        tmp_path, {"a.ipynb": Notebook("ada").append("import os, time", code)}, seconds=1
     )
-    graded(tmp_path)
-    assert len(runs) == 2
+    assert graded(tmp_path, seconds=1) == first and first["a.ipynb"]["status"] != "graded"
+    assert len(runs) == tries
