@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-BENCHMARKS ?= accuracy solvers proof grading
+BENCHMARKS ?= accuracy solvers proof interfaces grading
 # Kernels and command-line tools come from .venv, whatever else is installed.
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 

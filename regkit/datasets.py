@@ -181,17 +181,3 @@ def longley() -> pd.DataFrame:
         population="Population",
         year="Year",
     )
-
-
-def anscombe() -> pd.DataFrame:
-    """Anscombe's quartet: four very different sets of 11 points with nearly the same fitted line.
-
-    group  which of the four sets, 1 to 4
-    x, y   constructed numbers, with no units
-
-    Source: Anscombe (1973), "Graphs in statistical analysis", The American Statistician 27, 17-21;
-    R package datasets.
-    """
-    wide = _load("datasets", "anscombe")
-    sets = [pd.DataFrame({"group": k, "x": wide[f"x{k}"], "y": wide[f"y{k}"]}) for k in range(1, 5)]
-    return pd.concat(sets, ignore_index=True)

@@ -4,8 +4,6 @@ A figure cell calls `figure`, draws on the panels it returns, and ends with `sho
 ordinary matplotlib Axes, and each mark passes further keywords on to matplotlib.
 """
 
-import base64
-import io
 import logging
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -21,18 +19,16 @@ logging.getLogger("matplotlib.font_manager").addFilter(
 )
 
 try:
-    import ipywidgets
     import matplotlib.pyplot as plt
-    from IPython.display import display
     from matplotlib.axes import Axes
-    from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.collections import PolyCollection
     from matplotlib.colors import to_rgb, to_rgba
-    from matplotlib.figure import Figure
     from matplotlib.patheffects import withStroke
     from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
     from matplotlib.typing import ColorType
-    from PIL import Image
+
+    from regkit.pictures import show as show
+    from regkit.pictures import slider as slider
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError(
         f"regkit.plots needs {error.name}, which comes with the lab extra. "
@@ -51,7 +47,6 @@ TRUTH = "#1A1A1A"  # true values and what theory predicts
 FAINT = "#C3C9D0"  # guides and context
 SERIES = (FIT, ERROR, PRIOR, EXTRA, RIVAL, "#56B4E9")  # for things that have no role
 
-_DPI = 180  # shown at half this, so that figures are sharp on dense screens
 _FONT_SIZE = 12
 _STYLE: dict[Any, Any] = {
     "font.family": "DejaVu Sans",  # ships with matplotlib, so the same on every machine
@@ -296,31 +291,6 @@ def residuals(
         ax.add_collection(PolyCollection(list(corners), facecolors=to_rgba(ERROR, 0.2), lw=0))
 
 
-def contours(
-    ax: Axes,
-    f: Callable[[Array], float],
-    color: ColorType = ERROR,
-    levels: int | ArrayLike = 7,
-    **style: Any,
-) -> None:
-    """Draw level curves of f(w), w a vector of two weights, within the panel's limits.
-
-    `levels` lists the heights, or counts rings that would be evenly spaced in a quadratic bowl.
-    f is called 10,000 times: under a slider, draw a quadratic with `ellipse`.
-    """
-    if not ax.has_data() and (ax.get_autoscalex_on() or ax.get_autoscaley_on()):
-        raise ValueError("contours needs to know where to look: give figure() xlim and ylim.")
-    w1, w2 = np.meshgrid(np.linspace(*ax.get_xlim(), 100), np.linspace(*ax.get_ylim(), 100))
-    z = np.reshape([f(w) for w in np.column_stack([w1.ravel(), w2.ravel()])], w1.shape)
-    if isinstance(levels, int):
-        low, high = np.quantile(z[np.isfinite(z)], [0, 0.75])
-        levels = low + (high - low) * (np.arange(1, levels + 1) / levels) ** 2
-    heights = np.unique(levels)
-    shades = [to_rgba(color, alpha) for alpha in np.linspace(1, 0.3, len(heights))]
-    look: dict[str, Any] = {"colors": shades, "linewidths": 1.4, "linestyles": "solid"}
-    ax.contour(w1, w2, z, heights, **look | style)
-
-
 def ellipse(
     ax: Axes,
     centre: ArrayLike,
@@ -408,128 +378,3 @@ def histogram(
     ax.hist(np.asarray(samples), density=True, color=color, **look | style)
     if density is not None:
         curve(ax, density, TRUTH, lw=1.6)
-
-
-def show(alt: str) -> None:
-    """Display the current figure and close it. `alt` tells a reader who cannot see it its point."""
-    if not plt.get_fignums():
-        raise ValueError("There is no figure to show: call plots.figure() in the same cell.")
-    fig = plt.gcf()
-    plt.close(fig)
-    display(_Picture(_render(fig), alt))
-
-
-def slider(
-    draw: Callable[[Any], object],
-    values: Iterable[Any],
-    *,
-    start: Any = None,
-    label: str,
-    alt: str,
-) -> None:
-    """Display the figure that `draw(value)` makes, under a slider that moves through `values`.
-
-    `draw` calls `figure` and not `show`. The slider starts at the value nearest `start` (by default
-    the middle one), and that figure is the still picture for readers who have no kernel.
-    """
-    values = list(values)
-    if not values:
-        raise ValueError("values is empty: give the slider the values to move through.")
-    index = len(values) // 2 if start is None else _nearest(values, start)
-    for end in (values[0], values[-1]):  # a slider usually breaks at its ends: fail now if so
-        _drawn(draw, end)
-    first = _drawn(draw, values[index])
-    ylims = [ax.get_ylim() for ax in first.axes]
-    still = _Picture(_render(first), alt)
-    boxes = [ax.get_position(original=True) for ax in first.axes]
-
-    options = [(f"{v:.4g}" if isinstance(v, float) else str(v), i) for i, v in enumerate(values)]
-    control = ipywidgets.SelectionSlider(
-        options=options,
-        value=index,
-        description=label,
-        tooltip=alt,  # not on the Image: with a tooltip, JupyterLab fails to display it
-        style={"description_width": "initial"},
-        layout={"width": "460px", "max_width": "95%"},
-    )
-    image = ipywidgets.Image(value=still.png, width=still.width)
-    problem = ipywidgets.Label(style={"text_color": ERROR}, layout={"display": "none"})
-
-    def redraw(_change: object) -> None:
-        try:
-            fig = _drawn(draw, values[control.value])
-            # With the same y ticks the first layout still fits: it saves time, and nothing jumps.
-            if [ax.get_ylim() for ax in fig.axes] == ylims:
-                fig.set_layout_engine(None)
-                for ax, box in zip(fig.axes, boxes, strict=True):
-                    ax.set_position(box)
-            image.value = _png(_render(fig), compress_level=1)
-        except Exception as error:  # in a callback it would reach only the log console
-            problem.value = f"At {label} = {control.label}, {type(error).__name__}: {error}"
-            problem.layout.display, image.layout.visibility = None, "hidden"
-        else:
-            problem.value = ""
-            problem.layout.display, image.layout.visibility = "none", None
-
-    control.observe(redraw, "value")
-    still.widget = ipywidgets.VBox([control, problem, image])
-    display(still)
-
-
-def _nearest(values: Sequence[Any], start: Any) -> int:
-    if start in values:
-        return values.index(start)
-    if all(isinstance(value, Real) for value in [start, *values]):
-        nearest = int(np.argmin(abs(np.array(values) - start)))
-        if min(values) < start < max(values) or np.isclose(values[nearest], start, atol=0):
-            return nearest
-    raise ValueError(f"start={start!r} is not within the values, {values[0]} to {values[-1]}.")
-
-
-def _drawn(draw: Callable[[Any], object], value: Any) -> Figure:
-    """Return the figure that draw(value) makes, closed so that Jupyter does not show it too."""
-    before = set(plt.get_fignums())
-    try:
-        draw(value)
-    finally:
-        made = [plt.figure(number) for number in plt.get_fignums() if number not in before]
-        for fig in made:
-            plt.close(fig)
-    if len(made) != 1:
-        raise ValueError("draw must call plots.figure() once, and must not call plots.show().")
-    return made[0]
-
-
-def _render(fig: Figure) -> Image.Image:
-    fig.set_dpi(_DPI)
-    canvas = FigureCanvasAgg(fig)
-    canvas.draw()
-    return Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
-
-
-def _png(image: Image.Image, **options: Any) -> bytes:
-    file = io.BytesIO()
-    image.save(file, "png", **options)
-    return file.getvalue()
-
-
-class _Picture:
-    """One cell output: a PNG, its alt text and, for a slider, the live widget."""
-
-    def __init__(self, image: Image.Image, alt: str) -> None:
-        if not isinstance(alt, str) or not alt.strip():
-            raise ValueError("alt must be a sentence that says what the figure shows.")
-        self.alt = alt
-        self.width = image.width // 2
-        self.widget: ipywidgets.Widget | None = None
-        # Notebooks are committed, and a palette makes the file about a third of the size.
-        # Without the k-means pass, pale fills change hue.
-        self.png = _png(image.quantize(128, Image.Quantize.MAXCOVERAGE, kmeans=1), compress_level=9)
-
-    def __repr__(self) -> str:
-        return self.alt
-
-    def _repr_mimebundle_(self, **_options: Any) -> tuple[dict[str, Any], dict[str, Any]]:
-        data = self.widget._repr_mimebundle_() if self.widget else {}
-        data |= {"image/png": base64.b64encode(self.png).decode(), "text/plain": self.alt}
-        return data, {"image/png": {"alt": self.alt, "width": self.width}}

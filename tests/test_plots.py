@@ -20,7 +20,7 @@ WIDGET = "application/vnd.jupyter.widget-view+json"
 def shown(monkeypatch):
     """The outputs that a notebook would have received."""
     outputs = []
-    monkeypatch.setattr(plots, "display", outputs.append)
+    monkeypatch.setattr("regkit.pictures.display", outputs.append)
     plt.switch_backend("agg")
     with plt.rc_context():
         yield outputs
@@ -87,13 +87,6 @@ def test_residual_squares_are_square_on_the_page():
     np.testing.assert_allclose([small, big / 2], small[0])
 
 
-def test_contours_follow_the_level_set():
-    ax = plots.figure("w1", "w2", xlim=(-2, 4), ylim=(-2, 2))
-    plots.contours(ax, lambda w: (w[0] - 1) ** 2 + 4 * w[1] ** 2, levels=[4])
-    w1, w2 = ax.collections[0].get_paths()[0].vertices.T
-    np.testing.assert_allclose((w1 - 1) ** 2 + 4 * w2**2, 4, rtol=1e-3)
-
-
 def test_ellipse_is_at_the_stated_mahalanobis_distance():
     ax, cov = plots.figure("w1", "w2"), np.array([[4, -1.5], [-1.5, 1]])
     plots.ellipse(ax, (1, 2), cov, radii=(1, 3), label="posterior")
@@ -133,7 +126,6 @@ def test_a_label_sits_on_the_side_asked_for():
         (lambda ax: plots.figure(["a", "b"], "y", ["1", "2", "3"]), "one entry per panel"),
         (lambda ax: plots.figure("x", "y", ["a", "b"], rows=2), "share out the 2 panels"),
         (lambda ax: plots.label(ax, (0, 0), "text", side="top"), "above, below"),
-        (lambda ax: plots.contours(ax, np.sum), "xlim and ylim"),
         (lambda ax: plots.ellipse(ax, (0, 0, 0), np.eye(3)), "pick two weights"),
         (lambda ax: plots.ellipse(ax, (0, 0), [[1, 2], [2, 1]]), "positive semidefinite"),
         (lambda ax: plots.paths(ax, [1, 2, 3], np.ones((2, 3))), "one row per λ"),

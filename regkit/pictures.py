@@ -1,0 +1,157 @@
+"""Putting a figure on the page: as a picture with alt text, or under a slider.
+
+Lectures reach these through `regkit.plots`.
+"""
+
+import base64
+import gc
+import io
+from collections.abc import Callable, Iterable, Sequence
+from numbers import Real
+from typing import Any
+
+import ipywidgets
+import matplotlib.pyplot as plt
+import numpy as np
+from IPython.display import display
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from PIL import Image
+
+_DPI = 180  # shown at half this, so that figures are sharp on dense screens
+
+
+def show(alt: str) -> None:
+    """Display the current figure and close it. `alt` tells a reader who cannot see it its point."""
+    if not plt.get_fignums():
+        raise ValueError("There is no figure to show: call plots.figure() in the same cell.")
+    fig = plt.gcf()
+    plt.close(fig)
+    display(_Picture(_render(fig), alt))
+
+
+def slider(
+    draw: Callable[[Any], object],
+    values: Iterable[Any],
+    *,
+    start: Any = None,
+    label: str,
+    alt: str,
+) -> None:
+    """Display the figure that `draw(value)` makes, under a slider that moves through `values`.
+
+    `draw` calls `figure` and not `show`. The slider starts at the value nearest `start` (by default
+    the middle one), and that figure is the still picture for readers who have no kernel.
+    """
+    values = list(values)
+    if not values:
+        raise ValueError("values is empty: give the slider the values to move through.")
+    index = len(values) // 2 if start is None else _nearest(values, start)
+    for end in (values[0], values[-1]):  # a slider usually breaks at its ends: fail now if so
+        _drawn(draw, end)
+    first = _drawn(draw, values[index])
+    ylims = [ax.get_ylim() for ax in first.axes]
+    still = _Picture(_render(first), alt)
+    boxes = [ax.get_position(original=True) for ax in first.axes]
+
+    options = [(f"{v:.4g}" if isinstance(v, float) else str(v), i) for i, v in enumerate(values)]
+    control = ipywidgets.SelectionSlider(
+        options=options,
+        value=index,
+        description=label,
+        tooltip=alt,  # not on the Image: with a tooltip, JupyterLab fails to display it
+        style={"description_width": "initial"},
+        layout={"width": "460px", "max_width": "95%"},
+    )
+    image = ipywidgets.Image(value=still.png, width=still.width)
+    problem = ipywidgets.Label(style={"text_color": "firebrick"}, layout={"display": "none"})
+
+    def redraw(_change: object) -> None:
+        try:
+            fig = _drawn(draw, values[control.value])
+            # With the same y ticks the first layout still fits: it saves time, and nothing jumps.
+            if [ax.get_ylim() for ax in fig.axes] == ylims:
+                fig.set_layout_engine(None)
+                for ax, box in zip(fig.axes, boxes, strict=True):
+                    ax.set_position(box)
+            image.value = _png(_render(fig), compress_level=1)
+        except Exception as error:  # in a callback it would reach only the log console
+            problem.value = f"At {label} = {control.label}, {type(error).__name__}: {error}"
+            problem.layout.display, image.layout.visibility = None, "hidden"
+        else:
+            problem.value = ""
+            problem.layout.display, image.layout.visibility = "none", None
+
+    control.observe(redraw, "value")
+    still.widget = ipywidgets.VBox([control, problem, image])
+    display(still)
+    _exempt_from_collection()
+
+
+def _exempt_from_collection() -> None:
+    """Keep Python's garbage collector from searching all of sympy and pandas during a redraw.
+
+    That would triple the time of every tenth one. The next slider frees what has died meanwhile.
+    """
+    gc.unfreeze()
+    gc.collect()
+    gc.freeze()
+
+
+def _nearest(values: Sequence[Any], start: Any) -> int:
+    if start in values:
+        return values.index(start)
+    if all(isinstance(value, Real) for value in [start, *values]):
+        nearest = int(np.argmin(abs(np.array(values) - start)))
+        if min(values) < start < max(values) or np.isclose(values[nearest], start, atol=0):
+            return nearest
+    raise ValueError(f"start={start!r} is not within the values, {values[0]} to {values[-1]}.")
+
+
+def _drawn(draw: Callable[[Any], object], value: Any) -> Figure:
+    """Return the figure that draw(value) makes, closed so that Jupyter does not show it too."""
+    before = set(plt.get_fignums())
+    try:
+        draw(value)
+    finally:
+        made = [plt.figure(number) for number in plt.get_fignums() if number not in before]
+        for fig in made:
+            plt.close(fig)
+    if len(made) != 1:
+        raise ValueError("draw must call plots.figure() once, and must not call plots.show().")
+    return made[0]
+
+
+def _render(fig: Figure) -> Image.Image:
+    fig.set_dpi(_DPI)
+    canvas = FigureCanvasAgg(fig)
+    canvas.draw()
+    return Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+
+
+def _png(image: Image.Image, **options: Any) -> bytes:
+    file = io.BytesIO()
+    image.save(file, "png", **options)
+    return file.getvalue()
+
+
+class _Picture:
+    """One cell output: a PNG, its alt text and, for a slider, the live widget."""
+
+    def __init__(self, image: Image.Image, alt: str) -> None:
+        if not isinstance(alt, str) or not alt.strip():
+            raise ValueError("alt must be a sentence that says what the figure shows.")
+        self.alt = alt
+        self.width = image.width // 2
+        self.widget: ipywidgets.Widget | None = None
+        # Notebooks are committed, and a palette makes the file about a third of the size.
+        # Without the k-means pass, pale fills change hue.
+        self.png = _png(image.quantize(128, Image.Quantize.MAXCOVERAGE, kmeans=1), compress_level=9)
+
+    def __repr__(self) -> str:
+        return self.alt
+
+    def _repr_mimebundle_(self, **_options: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+        data = self.widget._repr_mimebundle_() if self.widget else {}
+        data |= {"image/png": base64.b64encode(self.png).decode(), "text/plain": self.alt}
+        return data, {"image/png": {"alt": self.alt, "width": self.width}}
