@@ -7,9 +7,11 @@ import inspect
 import itertools
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
+from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -28,6 +30,7 @@ RULES = {
     "analyse": ("tolerance",),
 }
 # An Analyse number typed in by hand, to four digits, is right.
+FORBIDDABLE = ("numpy", "numpy.linalg", "scipy.linalg", "scipy.optimize", "scipy.stats")
 TOLERANCE = {"implement": 1e-6, "analyse": 1e-3}
 
 
@@ -101,6 +104,11 @@ class Key:
         if not (isinstance(tolerance, float) and 0 < tolerance < 1):
             raise ValueError("`tolerance` must be a number between 0 and 1, such as 1e-6")
         key = NumberKey(tolerance, _words(rules.get("forbid", [])), solution, mistakes)
+        if unknown := [word for word in key.forbid if not _can_be_forbidden(word)]:
+            raise ValueError(
+                f"`forbid` names `{unknown[0]}`, which is neither an installed package nor a "
+                f"function of {', '.join(FORBIDDABLE)}"
+            )
         self.numbers[name] = key
         if question.kind == "implement":
             key.practice = self._cases(question, "practice")
@@ -238,6 +246,13 @@ class Key:
             lines = [frame.lineno for frame in frames if frame.filename == str(path)]
             message = f"{type(error).__name__}: {error}" if lines else f"{error}."
             raise SourceError(path, (lines and lines[-1]) or line, message) from error
+
+
+def _can_be_forbidden(word: str) -> bool:
+    with suppress(ImportError, ValueError):
+        if find_spec(word):
+            return True
+    return any(hasattr(import_module(module), word) for module in FORBIDDABLE)
 
 
 def _words(value: str | list[str]) -> list[str]:

@@ -108,6 +108,10 @@ class Expr:
     def I(self) -> Expr:  # noqa: E743 (sympy's name for the inverse)
         return Expr("inverse", self)
 
+    def inv(self) -> Expr:
+        """sympy's other way to write `.I`."""
+        return self.I
+
     def __getitem__(self, key: Any) -> Expr:
         """`y[i]` and `A[i, j]` are entries; `X[i]` is row i, as a column; `X[:, j]` column j."""
         from .convert import select

@@ -13,7 +13,6 @@ Shape = tuple[Size, ...]
 SCALAR: Shape = (1, 1)
 STATEMENT: Shape = ()
 COMPARISONS = ("eq", "ne", "ge", "gt", "le", "lt")
-STATEMENTS = (*COMPARISONS, "invertible", "for_all")
 
 
 class ShapeError(ValueError):

@@ -74,6 +74,7 @@ def test_a_source_saved_or_typed_differently_builds_the_same_bytes(tmp_path, old
         ("X - X.mean()", "X - X.mean(0)", "# You subtracted", "no practice case tells"),
         ("# That is the standard deviation.", "pass  # here", "# here", "start with a comment"),
         ("forbid =", "forbidden =", "forbidden", "not one of the rules"),
+        ('"lstsq"', '"lstq"', "## Implement", "`forbid` names `lstq`"),
         ("return ...", "return X - X.mean(0)", "def centre", "already earns marks"),
         (
             'data.x.mean(), "variance": data.x.var()',

@@ -101,7 +101,7 @@ def test_a_long_sum_is_broken_between_its_terms():
         (-(a**2), "-a^2"),
         (-(a + b), "-(a + b)"),
         (2 * (a / b) * 3, r"2 \frac{a}{b} \cdot 3"),
-        ((X.T @ X).I.T, r"((X^\top X)^{-1})^\top"),
+        ((X.T @ X).inv().T, r"((X^\top X)^{-1})^\top"),
         ((y.T @ y) * X, r"(y^\top y) X"),
         (log(a) * b, r"(\log a) b"),
         (log(a * b), r"\log (a b)"),
