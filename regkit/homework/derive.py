@@ -23,7 +23,7 @@ NOTATION = "The parameters are symbols, not arrays: write A @ B, A.T and A.I, wi
 ADVICE = {
     r"ShapeError|NameError": "",
     r"for \^": "Write a power as a**2.",
-    r"ufunc|[Ss]ympify|'Expr' object has no attribute '(?!inv)": (
+    r"ufunc|[Ss]ympify|'Expr' object has no attribute": (
         "numpy's and sympy's functions do not work on these symbols. Work on paper and type the "
         "result. If the question allows log, exp or sqrt, take it from regkit.proof."
     ),

@@ -80,7 +80,7 @@ def _shown() -> list[Path]:
 
 
 def _bundled_documents() -> Iterator[Path]:
-    """The course files that an installed regkit carries, which include homework sources."""
+    """The course files that an installed regkit carries. A fork may ship its own sources."""
     for package in {PACKAGE, *(Path(folder) / "regkit" for folder in library_folders())}:
         yield from (path for path in package.rglob("*") if path.suffix in DOCUMENTS)
 

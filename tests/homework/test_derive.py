@@ -41,7 +41,7 @@ def key():
         ("gradient", "w * lam ^ 2", 0, "Write a power as a**2"),
         ("gradient", "w * max(lam, 0)", 0, "cannot choose with if, max or min"),
         ("gradient", "w * __import__('sympy').log(lam)", 0, "take it from regkit.proof"),
-        ("gradient", "X.pinv()", 0, "A.T and A.I"),
+        ("gradient", "X.pinv()", 0, "do not work on these symbols"),
         ("gradient", "...", 0, "Not answered"),
         ("loss", f"[{EXPANDED}, y.T @ y - c.T @ w]", 1, ""),
         ("loss", f"[{EXPANDED}, sqnorm(y - X @ w)]", 0, "It still has: X"),
