@@ -5,96 +5,26 @@ offset would cost. Weights multiply each row by their square root (lectures/04-m
 """
 
 import math
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.linalg import blas, lapack
 
-from regkit.solvers import inputs, threads
-from regkit.solvers.features import FeatureMap, Polynomial, feature_map
-from regkit.solvers.linalg import (
-    CACHE,
-    EPS,
-    Array,
-    inverse_triangle,
-    norm,
-    power_of_two,
-    qr_triangle,
-    row_blocks,
-)
-from regkit.solvers.twofold import Pair, SlicedMatrix, add
+from regkit.solvers import inputs, reduction, threads
+from regkit.solvers.columns import Columns
+from regkit.solvers.features import Polynomial, feature_map
+from regkit.solvers.linalg import CACHE, EPS, Array, norm, row_blocks
 
-
-@dataclass(frozen=True)
-class Columns:
-    """How raw inputs become the columns of a fit. A fit keeps this, and none of the data."""
-
-    given_names: tuple[str, ...] | None
-    d: int
-    features: FeatureMap | None = None
-    origin: Array | None = None  # polynomials are taken of x - origin
-
-    def read(self, X: Any) -> Array:
-        return inputs.new_rows(X, self.given_names, self.d)
-
-    def expand(self, raw: Array) -> Array:
-        if self.features is None:
-            return raw
-        moved = raw if self.origin is None else raw - self.origin
-        return self.features.apply(moved, self.given_names)
-
-    def rounding_errors(self, raw: Array, Phi: Array) -> Array | None:
-        if not isinstance(self.features, Polynomial):
-            return None
-        return self.features.rounding_errors(raw, 0.0 if self.origin is None else self.origin, Phi)
-
-    def plain(self, theta: Pair, shift: Array, y_shift: float = 0.0) -> Array:
-        """Coefficients of [1, φ(x)], from those of [1, φ(x - origin) - shift]."""
-        high, low = theta[0].copy(), theta[1].copy()
-        row = np.append(1.0, -shift)
-        unit = power_of_two(row) * (row != 0)
-        at_zero = SlicedMatrix(np.frexp(row)[0][None], None)
-        intercept = at_zero.times((high.T * unit).T, (low.T * unit).T)
-        high[:1], low[:1] = add(intercept, (np.array(y_shift), np.zeros(1)))
-        if self.origin is None or not isinstance(self.features, Polynomial):
-            return high
-        return self.features.multiply_out((high, low), self.origin)
-
-    def names(self, count: int) -> tuple[str, ...]:
-        names = self.given_names or inputs.default_names(self.d)
-        return names if self.features is None else self.features._labels(names, count)
-
-
-class Solution(NamedTuple):
-    """The fitted function y_shift + [1, x - shift]ᵀ (theta + theta_low), and what came with it."""
-
-    shift: Array
-    y_shift: float
-    theta: Array
-    residuals: Array
-    lengths: Array  # of the columns of X - shift
-    root: Array | None = None  # root rootᵀ is the inverse of the matrix of the normal equations
-    theta_low: Array | None = None
-    correction: Array | None = None  # if given, the root is root @ correction, unrounded
-
-
-class Reduced(NamedTuple):
-    """The centred, weighted [X y] on as few rows as leave every sum of squares unchanged."""
-
-    X: Array
-    y: Array
-    means: Array  # of X - shift and y - y_shift: what the shifts left over
-    well_conditioned: bool
-
-    def levels(self, coefs: Array) -> Array:
-        """The fitted value at x = shift, less y_shift."""
-        return self.means[-1] - coefs @ self.means[:-1]
+MANY_ROWS = 20_000  # beyond this, the mean of a sample of rows is shift enough
+UNEQUAL = 1e6  # a ratio of weights at which the heavy rows' rounding may hide the light rows
 
 
 class Design:
-    """The matrix A = √weights · [1, X - shift, y - y_shift], without the 1 if no intercept."""
+    """The matrix A = √weights · [1, X - shift, y - y_shift], without the 1 if no intercept.
+
+    X has n rows and p columns, after features are applied and rows of weight 0 are dropped.
+    `ones` counts the columns of ones: 1 with an intercept, 0 without.
+    """
 
     def __init__(
         self, table: inputs.Table, y: Array, weights: Array | None, columns: Columns, ones: int
@@ -107,20 +37,25 @@ class Design:
         if weights is not None and not weights.all():
             self.kept = kept = weights > 0
             self.raw, self.X, self.y, weights = self.raw[kept], self.X[kept], y[kept], weights[kept]
+        self.n, self.p = self.X.shape
+        self.wide = self.p + ones > self.n
         self.weights = weights
         self.root = None if weights is None else np.sqrt(weights)
-        self.n, self.p = self.X.shape
         self.root_total = math.sqrt(self.n) if self.root is None else norm(self.root)
-        self.wide = self.p + ones > self.n
-        self.shift, self.y_shift = np.zeros(self.p), 0.0
-        if ones and weights is None and self.n > 20_000:  # any shift near the mean will do
-            self.shift = self.X[:: self.n // 1000 | 1].mean(axis=0, dtype=float)
-        elif ones:
-            self.shift = self.mean(self.X).astype(float)
-        if ones:
-            self.y_shift = float(self.mean(self.y))
-            if abs(self.y_shift - self.y[0]) <= 1e-9 * abs(self.y_shift):  # exact if y is constant
-                self.y_shift += float(self.mean(self.y - self.y_shift))
+        self.shift, self.y_shift = self._centre()
+
+    def _centre(self) -> tuple[Array, float]:
+        """The means of X and y, or nearly: the column of ones takes up whatever is left."""
+        if not self.ones:
+            return np.zeros(self.p), 0.0
+        if self.weights is None and self.n > MANY_ROWS:
+            shift = self.X[:: self.n // 1000 | 1].mean(axis=0, dtype=float)
+        else:
+            shift = self.mean(self.X).astype(float)
+        y_shift = float(self.mean(self.y))
+        if abs(y_shift - self.y[0]) <= 1e-9 * abs(y_shift):  # a constant y must become exactly 0
+            y_shift += float(self.mean(self.y - y_shift))
+        return shift, y_shift
 
     @classmethod
     def read(
@@ -134,16 +69,18 @@ class Design:
             inputs.require_finite(table.values, table.names, "X")
         if not n or not d:
             raise ValueError(f"X has no {'columns' if n else 'rows'}; a fit needs at least one.")
-        y = inputs.per_row(y, "y", n, X)
+        target = inputs.per_row(y, "y", n, X)
         ones = int(inputs.flag(intercept, "intercept"))
-        weights = None if weights is None else inputs.row_weights(weights, n, X)
+        if weights is not None:
+            inputs.require_same_order(y=y, weights=weights)
+            weights = inputs.row_weights(weights, n, X)
         features = None if features is None else feature_map(features)
         origin = None
         # With an intercept and no penalty, powers of x - mean give the same fit, more accurately.
         if lam == 0 and ones and isinstance(features, Polynomial) and features.degree > 1:
             share = np.ones(n) if weights is None else weights / weights.max()
             origin = (share / share.sum()) @ table.values
-        design = cls(table, y, weights, Columns(table.names, d, features, origin), ones)
+        design = cls(table, target, weights, Columns(table.names, d, features, origin), ones)
         if not design.p + ones:
             raise ValueError("With no features and no intercept there is nothing to fit.")
         return design
@@ -153,6 +90,18 @@ class Design:
         weights = None if self.weights is None else self.weights[rows]
         table = inputs.Table(self.raw[rows], self.table.names, self.table.single)
         return Design(table, self.y[rows], weights, self.columns, self.ones)
+
+    @cached_property
+    def heavy_first(self) -> Array | None:
+        """If the weights are very unequal, the order in which a QR keeps the light rows' digits."""
+        if self.weights is None or self.weights.max() < UNEQUAL * self.weights.min():
+            return None
+        return np.argsort(-self.weights, kind="stable")
+
+    def unweighted(self) -> "Design":
+        return Design(self.table._replace(values=self.raw), self.y, None, self.columns, self.ones)
+
+    # Weighted sums
 
     @cached_property
     def share(self) -> Array:
@@ -177,6 +126,8 @@ class Design:
             deviations -= self.mean(deviations)
         return self.length(deviations)
 
+    # The matrix A, and products with it
+
     @cached_property
     def blocks(self) -> list[slice]:
         """A is built a block of rows at a time, so that X is never copied whole."""
@@ -194,7 +145,7 @@ class Design:
     def _order(self) -> Any:
         return "F" if self.X.strides[0] < self.X.strides[1] else "C"
 
-    def block(self, rows: slice) -> Array:
+    def block(self, rows: slice | Array) -> Array:
         """Some rows of A."""
         X = self.X[rows]
         A = np.empty((len(X), self.ones + self.p + 1), order=self._order)
@@ -228,73 +179,25 @@ class Design:
     @cached_property
     def householder(self) -> Array:
         """R of A = QR, stable whatever the condition number (lectures/06-singular-designs)."""
-        blocks = row_blocks(self.n, CACHE, 256 + 8 * self.p)  # short, as rounding grows with height
-        stack = threads.total(lambda rows: [qr_triangle(self.block(rows))], blocks)
-        while len(stack) > 1:
-            stack = [qr_triangle(np.vstack(stack[k : k + 8])) for k in range(0, len(stack), 8)]
-        R = np.zeros((self.ones + self.p + 1,) * 2)
-        R[: len(stack[0])] = stack[0]
-        return R
+        blocks = row_blocks(self.n, CACHE, self._qr_rows)
+        if (order := self.heavy_first) is None:
+            return reduction.householder(self.block, blocks)
+        return reduction.householder(lambda rows: self.block(order[rows]), blocks)
 
     @cached_property
-    def reduced(self) -> Reduced:
-        """R of a QR factorisation; or, for wide data, the rows themselves less the intercept."""
-        ones, well_conditioned = self.ones, False
-        if self.p + ones >= self.n:
-            R = self.block(slice(None))
-            if ones:  # a reflection gathers all that involves the intercept in the first row
-                v = self._mirror()
-                if self._order == "F":  # R -= v (vᵀR), in place
-                    R = blas.dger(-1, v, v @ R, a=R, overwrite_a=True)
-                else:
-                    R = blas.dger(-1, v @ R, v, a=R.T, overwrite_a=True).T
-        else:
-            G = self.gram
-            R, failed = lapack.dpotrf(G)
-            if failed == len(G):  # y is fitted exactly
-                R[:-1, :-1], R[-1, -1] = lapack.dpotrf(G[:-1, :-1])[0], 0.0
-                R[:-1, -1] = lapack.dtrtrs(R[:-1, :-1], G[-1, :-1], trans=True)[0]
-            if failed in (0, len(G)) and in_range(G.diagonal()):
-                T = inverse_triangle(R[:-1, :-1])
-                well_conditioned = (np.einsum("ij,ij->i", T, T) * G.diagonal()[:-1]).max() < 1e4
-            if not well_conditioned:
-                R = self.householder
-        means = R[0, 1:] / R[0, 0] if ones else np.zeros(self.p + 1)
-        return Reduced(R[ones:, ones:-1], R[ones:, -1], means, well_conditioned)
+    def reduced(self) -> reduction.Reduced:
+        """The same problem with no intercept, on at most p + 1 rows."""
+        if self.p + self.ones >= self.n:
+            return reduction.from_rows(self.block(slice(None)), self.ones, self.share)
+        R = reduction.cholesky_if_safe(self.gram)
+        return reduction.from_factor(self.householder if R is None else R, self.ones, R is not None)
 
-    def restore_rows(self, M: Array) -> Array:
-        """Undo that reflection, on vectors with one entry for each of the reduced rows."""
-        if not self.ones:
-            return M
-        v = self._mirror()
-        return np.insert(M, 0, 0.0, axis=0) - np.multiply.outer(v, v[1:] @ M)
-
-    def _mirror(self) -> Array:
-        """v such that I - vvᵀ reflects the intercept's column onto the first axis."""
-        v = np.sqrt(self.share)
-        v[0] += 1
-        return v / math.sqrt(v[0])
-
-    @property
-    def qr_error(self) -> float:
-        """The relative error that `householder` may leave in a column, with a margin."""
-        return EPS * (32 + min(self.n, 256 + 8 * self.p) / 6)
-
-    def noise(self, lengths: Array) -> Array:
-        """How much of each centred column, of these lengths, may be mere rounding."""
-        rounding, offset = np.full(self.p, EPS), np.abs(self.shift)
-        features, d = self.columns.features, self.columns.d
-        if features is None or (isinstance(features, Polynomial) and features.degree):
-            rounding[:d] = EPS if self.table.single is False else inputs.rounding(self.table)
-            if self.columns.origin is not None:
-                offset[:d] += np.abs(self.columns.origin)
-        return 2 * rounding * np.hypot(lengths, self.root_total * offset) + self.qr_error * lengths
-
-    def blur(self, coefs: Array, lengths: Array) -> Array:
-        """How far rounding in the columns, of these lengths, moves a fit, relative to y."""
-        if self.columns.features is not None:  # they were rounded before they were centred
-            lengths = np.hypot(lengths, self.root_total * self.shift)
-        return EPS * (np.abs(coefs) @ lengths) / (self.spread() or 1.0)
+    @cached_property
+    def row_gram(self) -> Array:
+        """XXᵀ for the reduced X: the smaller of the two products when the data are wide."""
+        X = self.reduced.X
+        with threads.all_threads(5 * len(X) * X.size):
+            return X @ X.T
 
     def residuals(self, theta: Array, lengths: Array | None) -> tuple[Array, Array]:
         """r = y - y_shift - [1, X - shift] theta, and [1, X - shift]ᵀ (weights · r).
@@ -330,7 +233,50 @@ class Design:
             blocks = list(row_blocks(self.n, CACHE, max(self.n // 64, 256)))
         return r, threads.total(unshifted if direct else shifted, blocks)
 
+    # How much of A is rounding
 
-def in_range(squares: Array) -> bool:
-    """Whether sums of squares are far enough from overflow and underflow to be multiplied."""
-    return bool(squares.min() > 1e-120 and squares.max() < 1e120)
+    @property
+    def _qr_rows(self) -> int:
+        """The rows that `householder` takes at a time: few, as rounding grows with the height."""
+        return 256 + 8 * self.p
+
+    @property
+    def qr_error(self) -> float:
+        """The relative error that `householder` may leave in a column, with a margin."""
+        return EPS * (32 + min(self.n, self._qr_rows) / 6)
+
+    def _uncentred(self, lengths: Array, offsets: Array) -> Array:
+        """The lengths of the columns with their offsets, which is the size they were rounded at."""
+        root = self.root_total
+        if self.root is not None:  # the intercept takes up the error of one row, however heavy
+            root = min(root, 2 * norm(np.delete(self.root, self.root.argmax())))
+        return np.hypot(lengths, root * offsets)
+
+    def noise(self, lengths: Array) -> Array:
+        """How much of each centred column, of these lengths, may be mere rounding."""
+        rounding, offsets = np.full(self.p, EPS), np.abs(self.shift)
+        features, d = self.columns.features, self.columns.d
+        if features is None or (isinstance(features, Polynomial) and features.degree):
+            rounding[:d] = EPS if self.table.single is False else inputs.rounding(self.table)
+            if self.columns.origin is not None:
+                offsets[:d] += np.abs(self.columns.origin)
+        return 2 * rounding * self._uncentred(lengths, offsets) + self.qr_error * lengths
+
+    def blur(self, coefs: Array, lengths: Array) -> Array:
+        """How far rounding in the columns, of these lengths, moves a fit, relative to y."""
+        if self.columns.features is not None:  # they were rounded before they were centred
+            lengths = self._uncentred(lengths, self.shift)
+        return EPS * (np.abs(coefs) @ lengths) / (self.spread() or 1.0)
+
+
+class Solution(NamedTuple):
+    """The fitted function y_shift + [1, x - shift]ᵀ (theta + theta_low), and what came with it."""
+
+    shift: Array
+    y_shift: float
+    theta: Array
+    residuals: Array
+    lengths: Array  # of the columns of X - shift
+    root: Array | None = None  # root rootᵀ is the inverse of the matrix of the normal equations
+    theta_low: Array | None = None
+    correction: Array | None = None  # if given, the root is root @ correction, unrounded

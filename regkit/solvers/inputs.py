@@ -33,6 +33,8 @@ def default_names(d: int) -> tuple[str, ...]:
 
 def table(X: Any, name: str = "X", *, check_finite: bool = True) -> Table:
     """A list, array, series, frame or dict of columns as a matrix; 1-D input is one column."""
+    if type(X).__name__ == "LazyFrame":
+        raise ValueError(f"{name} is a lazy frame; pass {name}.collect().")
     if isinstance(X, Mapping) or hasattr(X, "columns"):
         result = _from_columns(X, name)
     else:
@@ -56,6 +58,7 @@ def _from_columns(X: Any, name: str) -> Table:
         raise ValueError(f"{name} has two columns named {twice!r}; rename or drop one.")
     if {str(dtype).lower() for dtype in set(getattr(X, "dtypes", ()))} == {"float64"}:
         return Table(X.to_numpy(dtype=float) if hasattr(X, "iloc") else X.to_numpy(), names)
+    require_same_order(**{name: X})
     columns = [_floats(X[label], f"{name} column {str(label)!r}") for label in labels]
     if len({column.size for column in columns}) != 1 or any(c.ndim > 1 for c in columns):
         raise ValueError(f"{name} needs one or more columns of numbers, all of the same length.")
@@ -97,6 +100,8 @@ def _float(value: Any, name: str, where: tuple[int, ...]) -> float:
     place = name + "".join(f", {a} {i}" for a, i in zip(("row", "column"), where, strict=False))
     if isinstance(value, str | bytes):
         raise _not_numbers(place, "text")
+    if isinstance(value, Mapping):
+        raise ValueError(f"{name} is a list of records; pass a frame or a dict of columns.")
     if isinstance(value, complex):
         raise _not_numbers(place, "complex numbers")
     try:
@@ -140,18 +145,36 @@ def require_finite(values: Array, names: Sequence[str] | None, name: str) -> Non
 
 def per_row(data: Any, name: str, n: int, X: Any) -> Array:
     """One number for each of the n rows of X."""
+    if isinstance(data, str):
+        raise ValueError(f"{name} is the name {data!r}; pass the column itself, frame[{data!r}].")
     values = table(data, name).values
     if values.shape[1] != 1:
         raise ValueError(f"{name} has shape {values.shape}; pass one column, of length {n}.")
     if len(values) != n:
         raise ValueError(f"X has {n} rows but {name} has {len(values)}; pass one value per row.")
-    labelled = hasattr(X, "iloc") and hasattr(data, "iloc")
-    if labelled and not X.index.equals(data.index) and set(X.index) == set(data.index):
-        raise ValueError(
-            f"X and {name} have the same row labels in different orders; pass "
-            f"{name}.loc[X.index] to pair them by label, or {name}.to_numpy() to pair by position."
-        )
+    require_same_order(X=X, **{name: data})
     return values[:, 0].astype(float, copy=False)
+
+
+def require_same_order(**arguments: Any) -> None:
+    """Rows are paired by position, so refuse pandas objects whose labels pair them otherwise."""
+    first, index = None, None
+    for name, data in arguments.items():
+        if isinstance(data, Mapping):
+            parts = {f"{name}[{label!r}]": column for label, column in data.items()}
+        else:
+            parts = {name: data}
+        for label, part in parts.items():
+            if not hasattr(part, "iloc"):
+                continue
+            if index is None:
+                first, index = label, part.index
+            elif not index.equals(part.index) and set(index) == set(part.index):
+                raise ValueError(
+                    f"{first} and {label} have the same row labels in different orders; pass "
+                    f"{label}.loc[{first}.index] to pair them by label, or {label}.to_numpy() "
+                    "to pair by position."
+                )
 
 
 def row_weights(weights: Any, n: int, X: Any) -> Array:

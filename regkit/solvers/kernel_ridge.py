@@ -9,7 +9,8 @@ import scipy.linalg
 from scipy.linalg import lapack
 
 from regkit.solvers import inputs
-from regkit.solvers.design import Columns, Design
+from regkit.solvers.columns import Columns
+from regkit.solvers.design import Design
 from regkit.solvers.display import Summary, show
 from regkit.solvers.features import Polynomial
 from regkit.solvers.kernels import CustomKernel, DotProduct, Kernel, as_kernel
@@ -17,6 +18,12 @@ from regkit.solvers.linalg import EPS, Array, norm, row_blocks
 from regkit.solvers.results import Fit, Path
 from regkit.solvers.ridge import RidgeFit, ridge, ridge_path
 from regkit.solvers.threads import all_threads, numerical
+
+ERROR_LIMIT = 1e-6  # the most that rounding may move a fit, relative to y
+
+# The default lams, in units of n · max k(x, x): 30 from 10 to 1e-8, and more in reserve.
+USUAL = 30
+GRID = 10.0 ** (1 - np.arange(50) * 9 / (USUAL - 1))
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -75,10 +82,10 @@ def _fit(design: Design, kernel: Kernel, lam: float) -> KernelFit:
     if lam and isinstance(kernel, DotProduct) and _better_as_ridge(kernel, X, error):
         primal = ridge(X, design.y, lam, intercept=bool(design.ones), features=kernel.features)
         terms = np.abs(kernel.features(X)) @ np.abs(primal.coef)
-        if kernel.degree > 1 and EPS * norm(terms) > 1e-6 * norm(design.y):
+        if kernel.degree > 1 and EPS * norm(terms) > ERROR_LIMIT * norm(design.y):
             raise _unsolvable(lam)
         alpha, b = primal.residuals / lam, primal.intercept
-    elif not error < 1e-6:
+    elif not error < ERROR_LIMIT:
         raise _unsolvable(lam)
     residuals = lam * alpha
     columns = Columns(design.table.names, design.p)
@@ -113,7 +120,7 @@ def _better_as_ridge(kernel: DotProduct, X: Array, error: float) -> bool:
     """Whether to run ridge on the kernel's features, given the error of working with K."""
     n, d = X.shape
     count = Polynomial(kernel.degree).count(d)
-    return not error < (1e-11 if count < 2 * n else 1e-6) and count * n < 10**7
+    return not error < (1e-11 if count < 2 * n else ERROR_LIMIT) and count * n < 10**7
 
 
 def _unsolvable(lam: float) -> ValueError:
@@ -143,8 +150,8 @@ def kernel_ridge_path(
     if isinstance(kernel, DotProduct) and (few or _better_as_ridge(kernel, X, errors.max())):
         primal = ridge_path(X, design.y, lams, intercept=intercept, features=kernel.features)
         grid, intercepts, cv_error = primal.lams, primal.intercepts, primal.cv_error
-    elif not errors.max() < 1e-6:
-        raise _unsolvable(grid[~(errors < 1e-6)].max())
+    elif not errors.max() < ERROR_LIMIT:
+        raise _unsolvable(grid[~(errors < ERROR_LIMIT)].max())
     best = _fit(design, kernel, Path.choose(grid, cv_error, design))
     return Path("Kernel ridge", grid, None, intercepts, cv_error, best, "leave-one-out")
 
@@ -158,8 +165,8 @@ def _leave_one_out(
     """
     K, y = _kernel_matrix(kernel, X, copies=3), design.y - design.y_shift
     size = K.diagonal().max()
-    if lams is None:
-        lams = (size or 1.0) * design.n * np.geomspace(10, 1e-8, 30)
+    default = lams is None
+    lams = (size or 1.0) * design.n * GRID if lams is None else lams
     with all_threads(len(K) ** 3):
         values, U = scipy.linalg.eigh(
             K, lower=False, overwrite_a=True, check_finite=False, driver="evd"
@@ -174,4 +181,14 @@ def _leave_one_out(
         diagonal -= u * (u / u.sum(axis=0))
     errors = np.array([_rounding_error(size, alpha, y) for alpha in alphas.T])
     errors[values[0] + lams <= 1e3 * EPS * values[-1]] = np.inf
-    return lams, design.y_shift + b, np.mean((alphas / diagonal) ** 2, axis=0), errors
+    cv_error = np.mean((alphas / diagonal) ** 2, axis=0)
+    keep = slice(_grid_length(cv_error, errors) if default else None)
+    return lams[keep], design.y_shift + b[keep], cv_error[keep], errors[keep]
+
+
+def _grid_length(cv_error: Array, errors: Array) -> int:
+    """Go past the usual lams while the last one is the best, as far as rounding allows."""
+    k = USUAL
+    while k < len(GRID) and cv_error[:k].argmin() == k - 1 and errors[k] < ERROR_LIMIT / 2:
+        k += 1
+    return k

@@ -52,3 +52,8 @@ def qr_triangle(A: Array) -> Array:
     """R of A = QR, by Householder reflections."""
     factored = lapack.dgeqrt(min(16, *A.shape), A)[0]
     return np.triu(factored[: A.shape[1]])
+
+
+def in_range(squares: Array) -> bool:
+    """Whether sums of squares are far enough from overflow and underflow to be multiplied."""
+    return bool(squares.min() > 1e-120 and squares.max() < 1e120)

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from regkit.solvers import inputs
-from regkit.solvers.design import Columns, Design
+from regkit.solvers.columns import Columns
+from regkit.solvers.design import Design
 from regkit.solvers.display import Displayed, Summary, show
 from regkit.solvers.features import Polynomial
 from regkit.solvers.kernels import gaussian_exponents

@@ -8,11 +8,14 @@ from regkit.solvers.design import Design, Solution
 from regkit.solvers.features import Polynomial
 from regkit.solvers.inference import OLSFit
 from regkit.solvers.inputs import flag, listing
+from regkit.solvers.linalg import Array
 from regkit.solvers.normal_equations import solve
 from regkit.solvers.refinement import Dependent
 from regkit.solvers.results import linear_fields
-from regkit.solvers.spectrum import Spectrum
+from regkit.solvers.spectrum import Spectrum, weights_too_unequal
 from regkit.solvers.threads import numerical
+
+WAY_OUT = "use rk.ridge with lam > 0, or rk.ols with min_norm=True"
 
 
 @numerical
@@ -56,16 +59,23 @@ class NotUnique(ValueError):
 
 def unique_solution(design: Design) -> Solution:
     """The least-squares solution, or an error that says why there is more than one."""
-    way_out = "use rk.ridge with lam > 0, or rk.ols with min_norm=True"
     if design.wide:
         raise NotUnique(
             f"X has {design.n} usable row(s) for {design.p + design.ones} parameters, so its "
-            f"columns are linearly dependent and the fit is not unique; {way_out}."
+            f"columns are linearly dependent and the fit is not unique; {WAY_OUT}."
         )
     try:
         return solve(design, 0.0)
     except Dependent as dependent:
         involved = dependent.involved
+    if design.heavy_first is not None:  # positive weights cannot make columns dependent
+        unique_solution(design.unweighted())
+        raise weights_too_unequal()
+    raise NotUnique(_explain(design, involved))
+
+
+def _explain(design: Design, involved: Array) -> str:
+    """Name the dependent columns, which `involved` marks among those of [1 X]."""
     names = np.array(design.columns.names(design.p))[involved[design.ones :]].tolist()
     if len(names) == 1:
         cause = f"Column {names[0]!r} of X is " + (
@@ -77,4 +87,4 @@ def unique_solution(design: Design) -> Solution:
     less = (
         "lower the degree" if isinstance(design.columns.features, Polynomial) else "drop a column"
     )
-    raise NotUnique(f"{cause} (to within rounding), so the fit is not unique; {less}, {way_out}.")
+    return f"{cause} (to within rounding), so the fit is not unique; {less}, {WAY_OUT}."

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from regkit.solvers import twofold
-from regkit.solvers.design import Columns, Design, Solution
+from regkit.solvers.columns import Columns
+from regkit.solvers.design import Design, Solution
 from regkit.solvers.display import MAX_ROWS, Displayed, Summary, show
 from regkit.solvers.linalg import Array, norm, power_of_two, row_blocks
 from regkit.solvers.threads import all_threads, each, numerical
@@ -99,17 +100,17 @@ class LinearFit(Fit):
             A[:, ones:], A_low[:, ones:] = twofold.two_sum(Phi[rows].astype(float), -shift)
             if (errors := self._columns.rounding_errors(raw[rows], Phi[rows])) is not None:
                 A_low[:, ones:] += errors
-            return twofold.SlicedMatrix(A / unit, A_low / unit).times(high, low)[0]
+            # Each row gets a unit too, so that a distant one takes no digits from the others.
+            size = power_of_two(np.abs(A / unit).max(axis=1, keepdims=True))
+            product = twofold.SlicedMatrix(A / unit / size, A_low / unit / size).times(high, low)
+            return (product[0].T * size[:, 0]).T
 
         return each(part, row_blocks(len(Phi), 4 * len(unit), at_least=256))
 
     def _plain_root(self) -> Array:
         """A square root of (X̄ᵀX̄ + lam I)⁻¹ for the caller's own columns, the intercept first."""
-        root, shift, correction = (
-            self._solution.root,
-            self._solution.shift,
-            self._solution.correction,
-        )
+        solution = self._solution
+        root, shift, correction = solution.root, solution.shift, solution.correction
         assert root is not None
         if self._ones and correction is None and self._columns.origin is None:
             root = root.copy()
@@ -222,7 +223,17 @@ class Path(Immutable):
         many = f"{len(self.lams)} values of lam {span}"
         facts, note = [many if len(self.lams) > 1 else f"lam = {show(self.lams[0], 4)}"], ""
         if self._best is not None:
-            error = show(self.cv_error.min(), 4, 1e-20 * self._best._spread**2 / self._best.n)
+            floor = 1e-20 * self._best._spread**2 / self._best.n  # below this it is rounding
+            error = show(self.cv_error.min(), 4, floor)
             note = f"Least {self._scheme} mean squared error: {error}, at lam = "
-            note += show(self._best.lam, 4)
+            note += show(self._best.lam, 4) + self._edge(floor)
         return Summary(f"{self._method} path", facts, (), note)
+
+    def _edge(self, floor: float) -> str:
+        """A warning if the error is still falling, by over 1% a step, where the lams end."""
+        errors = self.cv_error[np.argsort(self.lams)]
+        for end, inner, side in ((0, 1, "smaller"), (-1, -2, "larger")):
+            least = len(errors) > 2 and errors[end] == errors.min() > floor
+            if least and errors[end] < 0.99 * errors[inner] and self._best.lam:
+                return f". It is still falling there, so the best lam is {side}."
+        return ""

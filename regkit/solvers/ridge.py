@@ -7,16 +7,68 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.linalg import lapack
 
-from regkit.solvers.design import Design, Reduced, Solution, in_range
+from regkit.solvers.design import Design, Solution
 from regkit.solvers.display import Summary, show
 from regkit.solvers.inputs import number, penalties, reserve
-from regkit.solvers.linalg import EPS, Array, column_norms, norm, row_blocks
+from regkit.solvers.linalg import EPS, Array, column_norms, in_range, norm, row_blocks
 from regkit.solvers.normal_equations import solve
 from regkit.solvers.ols import unique_solution
 from regkit.solvers.refinement import Dependent
 from regkit.solvers.results import LinearFit, Path, linear_fields
 from regkit.solvers.spectrum import BLUR_LIMIT, Spectrum
-from regkit.solvers.threads import all_threads, numerical, total
+from regkit.solvers.threads import numerical, total
+
+HALF_THE_DIGITS = 1e-8  # a shortcut must keep at least eight of a float's sixteen
+
+
+@numerical
+def ridge(
+    X: Any, y: Any, lam: float, *, intercept: bool = True, weights: Any = None, features: Any = None
+) -> "RidgeFit":
+    """Minimise Σᵢ weightᵢ (yᵢ - b - xᵢᵀw)² + lam ‖w‖². The intercept b is not penalised.
+
+    Derived in lectures/07-ridge.
+    """
+    lam = number(lam, "lam")
+    return _fit(Design.read(X, y, intercept, weights, features, lam), lam)
+
+
+def _fit(design: Design, lam: float) -> "RidgeFit":
+    """Solve whichever system is smaller; if rounding defeats it, use the SVD."""
+    rows = None
+    if not lam:
+        solution = unique_solution(design)
+    elif design.wide:
+        solution = _solve_dual(design, lam) or Spectrum(design).solution(lam)
+        rows = design.reduced.X
+    else:
+        try:
+            solution = solve(design, lam)
+        except Dependent:  # lam is too small to tell the columns apart in XᵀX + lam I
+            solution, rows = Spectrum(design).solution(lam), design.reduced.X
+    return RidgeFit(**linear_fields(design, solution), lam=lam, _rows=rows)
+
+
+def _solve_dual(design: Design, lam: float) -> Solution | None:
+    """w = Xᵀ(XXᵀ + lam I)⁻¹y, the smaller system when d > n (lectures/11-kernel-ridge)."""
+    reduced = design.reduced
+    X, y = reduced.X, reduced.y
+    if not len(y):
+        return None
+    K = design.row_gram + lam * np.eye(len(y))
+    R, failed = lapack.dpotrf(K)
+    if failed or not in_range(np.append(K.diagonal(), y @ y)):
+        return None
+    if lapack.dpocon(R, np.abs(K).sum(axis=0).max())[0] < HALF_THE_DIGITS:  # 1 / condition number
+        return None
+    alpha = lapack.dpotrs(R, y)[0]
+    coef = alpha @ X
+    correction = lapack.dpotrs(R, y - X @ coef - lam * alpha)[0]  # one step of refinement
+    coef += correction @ X
+    theta = np.append([reduced.levels(coef)] * design.ones, coef)
+    residuals = reduced.restore_rows(lam * (alpha + correction))
+    residuals = residuals if design.root is None else residuals / design.root
+    return Solution(design.shift, design.y_shift, theta, residuals, column_norms(X))
 
 
 class Posterior(NamedTuple):
@@ -52,58 +104,6 @@ class RidgeFit(LinearFit):
 
     def _summary(self) -> Summary:
         return self._table("Ridge", [f"lam = {show(self.lam)}", *self._facts()])
-
-
-@numerical
-def ridge(
-    X: Any, y: Any, lam: float, *, intercept: bool = True, weights: Any = None, features: Any = None
-) -> RidgeFit:
-    """Minimise Σᵢ weightᵢ (yᵢ - b - xᵢᵀw)² + lam ‖w‖². The intercept b is not penalised.
-
-    Derived in lectures/07-ridge.
-    """
-    lam = number(lam, "lam")
-    return _fit(Design.read(X, y, intercept, weights, features, lam), lam)
-
-
-def _fit(design: Design, lam: float) -> RidgeFit:
-    rows = None
-    if not lam:
-        solution = unique_solution(design)
-    elif design.wide:
-        reduced = design.reduced
-        solution = _solve_dual(design, reduced, lam) or Spectrum(design).solution(lam)
-        rows = reduced.X
-    else:
-        try:
-            solution = solve(design, lam)
-        except Dependent:  # lam is too small to tell the columns apart in XᵀX + lam I
-            spectrum = Spectrum(design)
-            solution, rows = spectrum.solution(lam), spectrum.reduced.X
-    return RidgeFit(**linear_fields(design, solution), lam=lam, _rows=rows)
-
-
-def _solve_dual(design: Design, reduced: Reduced, lam: float) -> Solution | None:
-    """w = Xᵀ(XXᵀ + lam I)⁻¹y, the smaller system when d > n (lectures/11-kernel-ridge)."""
-    X, y = reduced.X, reduced.y
-    if not len(y):
-        return None
-    with all_threads(5 * len(X) * X.size):
-        K = X @ X.T
-    K[np.diag_indices_from(K)] += lam
-    R, failed = lapack.dpotrf(K)
-    if failed or not in_range(np.append(K.diagonal(), y @ y)):
-        return None
-    if lapack.dpocon(R, np.abs(K).sum(axis=0).max())[0] < 1e-8:
-        return None
-    alpha = lapack.dpotrs(R, y)[0]
-    coef = alpha @ X
-    correction = lapack.dpotrs(R, y - X @ coef - lam * alpha)[0]  # one step of refinement
-    coef += correction @ X
-    theta = np.append([reduced.levels(coef)] * design.ones, coef)
-    residuals = design.restore_rows(lam * (alpha + correction))
-    residuals = residuals if design.root is None else residuals / design.root
-    return Solution(design.shift, design.y_shift, theta, residuals, column_norms(X))
 
 
 @numerical
@@ -143,6 +143,7 @@ def _default_lams(spectrum: Spectrum) -> Array:
         raise ValueError("X is too large or too small to choose lams for; rescale it or give lams.")
     lams = np.geomspace(1e3 * top**2, 1e-4 * bottom**2, 100)
     lost = spectrum.design.blur(spectrum.coefs(lams), spectrum.lengths) > BLUR_LIMIT / 10
+    lost |= lams < spectrum.least_lam
     return np.geomspace(lams[0], lams[lost.argmax() - 1], 100) if lost.any() else lams
 
 
@@ -160,11 +161,13 @@ def _leave_one_out(spectrum: Spectrum, lams: Array) -> Array:
             unfitted = (np.hypot(s.min(), roots) / np.hypot(s, roots)) ** 2
     else:  # 1 - hᵢᵢ must stand eight digits clear of the rounding in U
         kappa = (spectrum.lengths * column_norms(spectrum.to_U.T)).max(initial=1.0)
-        doubt = min(1e8 * EPS * (kappa**2 if spectrum.reduced.well_conditioned else kappa), 1e-2)
+        rounding = EPS * (kappa**2 if spectrum.reduced.well_conditioned else kappa)
+        doubt = min(rounding / HALF_THE_DIGITS, 1e-2)
 
     refits: list[int] = []
 
     def part(rows: slice) -> Array:
+        """`errors` holds rᵢ and `room` holds 1 - hᵢᵢ, with a column for each lam."""
         U, y = spectrum.left_vectors(rows)
         if spectrum.complete:
             errors, room = U @ (unfitted * z[:, None]), (U * U) @ unfitted
@@ -189,6 +192,7 @@ def _leave_one_out(spectrum: Spectrum, lams: Array) -> Array:
 
 
 def _left_out(design: Design, i: int, lams: Array) -> Array:
+    """Row i's error, for each lam, in a fit to all the other rows."""
     rest = design.subset(np.arange(design.n) != i)
     spectrum = Spectrum(rest)
     if spectrum.rank < design.p and not lams.all():

@@ -177,3 +177,24 @@ def test_errors_whose_squares_leave_a_float_choose_no_lam(unit):
     for name in ("ridge_path", "lasso_path", "kernel_ridge_path"):
         with pytest.raises(ValueError, match="rescale y"):
             METHODS[name](X, y * unit)
+
+
+def test_series_in_different_orders_are_refused_wherever_they_meet():
+    target, shuffled = pd.Series(y), frame["baths"].sort_values()
+    for call in (
+        lambda: rk.ols({"size": frame["size"], "baths": shuffled}, y),
+        lambda: rk.ols({"baths": shuffled}, target),
+        lambda: rk.ols(X, target, weights=shuffled),
+        lambda: rk.ols(frame, y).predict({"size": frame["size"], "baths": shuffled}),
+    ):
+        with pytest.raises(ValueError, match="different orders"):
+            call()
+
+
+def test_near_misses_are_told_what_to_pass():
+    with pytest.raises(ValueError, match=r"X\.collect\(\)"):
+        rk.ols(pl.LazyFrame({"size": x}), y)
+    with pytest.raises(ValueError, match="the column itself"):
+        rk.ols(frame, "baths")
+    with pytest.raises(ValueError, match="list of records"):
+        rk.ols(frame, y).predict([{"size": 1, "baths": 2}])

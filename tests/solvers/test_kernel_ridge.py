@@ -123,3 +123,17 @@ def test_memory_is_one_matrix_and_too_much_is_refused():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 1.25 * 8 * 1500**2
+
+
+def test_default_lams_go_on_while_the_error_falls():
+    t = np.linspace(0, 1, 40)
+    target, kernel = np.sin(6 * t) + 0.01 * np.cos(1e3 * t**2), rk.rbf(1.2)
+    path = rk.kernel_ridge_path(t, target, kernel=kernel)
+    assert path.cv_error.min() < path.cv_error[29] / 2
+    refits = [
+        rk.kernel_ridge(
+            np.delete(t, i), np.delete(target, i), path.best.lam, kernel=kernel
+        ).predict(t[i])[0]
+        for i in range(40)
+    ]
+    assert_allclose(path.cv_error.min(), np.mean((target - refits) ** 2), 1e-4)

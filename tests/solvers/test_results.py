@@ -92,3 +92,16 @@ def test_threads_give_the_same_fit_and_are_handed_back():
         with pytest.raises(ValueError, match="dependent"):
             rk.ols(np.c_[X, X], target)
         assert threadpool_info() == before
+
+
+def test_a_distant_row_does_not_change_the_other_predictions():
+    t = np.linspace(100, 101, 40)
+    fit = rk.ols(t, np.sin(6 * t), features=rk.polynomial(5), intercept=False)
+    assert_allclose(fit.predict([100.5, 1e6])[0], fit.predict(100.5), 1e-13)
+    assert_allclose(fit.leverage([100.5, 1e6])[0], fit.leverage(100.5), 1e-13)
+
+
+def test_a_path_says_when_its_lams_stop_too_soon():
+    assert "best lam is smaller" in repr(rk.ridge_path(x, y, [1000, 100, 300]))
+    assert "best lam is larger" in repr(rk.ridge_path(x, e, [1, 10, 100]))
+    assert "falling" not in repr(rk.ridge_path(x, y)) + repr(rk.ridge_path(x, e))

@@ -1,0 +1,62 @@
+"""A huge weight pins the fit to a row. The other rows must still count."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import regkit as rk
+from tests.solvers.oracles import Exact, leave_one_out
+from tests.solvers.problems import baths, x, y
+
+PINNED = np.where(np.arange(8) == 3, 1e20, 1.0)
+
+
+def test_a_pinned_row_does_not_make_a_shifted_column_constant():
+    X = np.c_[1.7e9 + 60 * x, baths]
+    assert_allclose(rk.ols(X, y, weights=PINNED).coef, Exact(X, y, weights=PINNED).coef, 1e-12)
+    path = rk.ridge_path(X, y, [1], weights=PINNED)
+    assert_allclose(path.coefs[0], Exact(X, y, 1, weights=PINNED).coef, 1e-9)
+    assert_allclose(path.cv_error, leave_one_out(X, y, 1, PINNED), 1e-8)
+    lasso = rk.lasso(X, y, 1e-6, weights=PINNED)
+    assert_allclose(lasso.coef, Exact(X, y, weights=PINNED).coef, 1e-4)
+
+
+@pytest.mark.parametrize("d", [3, 11])
+def test_a_pinned_row_costs_no_digits_wherever_it_stands(d):
+    X = np.random.default_rng(d).normal(size=(8, d))
+    options = {"weights": PINNED, "intercept": False}
+    assert_allclose(
+        rk.ridge_path(X, y, [1], **options).coefs[0], Exact(X, y, 1, **options).coef, 1e-10
+    )
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_light_rows_count_in_wide_shifted_data(seed):
+    X = np.random.default_rng(seed).normal(size=(8, 11)) + 10.0 ** (np.arange(11) % 10)
+    weights = np.where(np.arange(8) % 4 == 3, 1e14, 1.0)
+    exact = Exact(X, y, 1e-6, weights=weights).coef
+    assert_allclose(rk.ridge(X, y, 1e-6, weights=weights).coef, exact, atol=1e-6 * abs(exact).max())
+
+
+def test_weights_are_named_when_they_hide_a_column():
+    X, options = np.c_[1e9 + x, 1e9 + baths], {"weights": PINNED, "intercept": False}
+    for call in (
+        lambda: rk.ols(X, y, **options),
+        lambda: rk.ols(X, y, min_norm=True, **options),
+        lambda: rk.ridge(X, y, 1e-6, **options),
+        lambda: rk.ridge_path(X, y, [1e-6], **options),
+    ):
+        with pytest.raises(ValueError, match="weights are so unequal"):
+            call()
+
+
+def test_columns_are_named_when_they_are_dependent_anyway():
+    with pytest.raises(ValueError, match=r"'x0', 'x1' .* linearly dependent"):
+        rk.ols(np.c_[x, 2 * x], y, weights=PINNED)
+
+
+def test_vanishing_weights_are_harmless_under_a_penalty():
+    X, weights = np.c_[x, baths, x**2, x * baths], np.exp(-12.0 * (x - 1) ** 2)
+    exact = Exact(X, y, 1e-3, weights=weights).coef
+    assert_allclose(rk.ridge_path(X, y, [1e-3], weights=weights).coefs[0], exact, 1e-8)
+    assert np.isfinite(rk.ridge_path(X, y, weights=weights).cv_error).all()
