@@ -8,12 +8,15 @@ from tools.layout import DOCS
 from tools.pairs import read
 
 SHEET = DOCS / "formulas.md"
-HEAD = """\
-# Formula sheet
+HEAD = r"""# Formula sheet
 
 <!-- Made from the lectures by `make sync`. Do not edit. -->
 
 The main results of the course. Each is derived and checked in the lecture that it stands under.
+The design $X$ is $n \times d$, with rows $x_i^\top$ and columns $X_{\cdot j}$; a design of features
+$\Phi$ has rows $\phi_i^\top$. Both are fixed, and the noise $\varepsilon$ is random. A hat marks an
+estimate and a star the truth. The vector $\mathbf{1}$ is all ones, $e_i$ is a unit vector, and RSS
+is the sum of the squared residuals.
 """
 
 

@@ -3,7 +3,7 @@ from nbformat.v4 import new_output
 
 from tools import formulas, pairs
 from tools.layout import LECTURES
-from tools.publish import slides
+from tools.publish import captions, slides
 from tools.publish.blocks import Block, Lecture, load, output_block, relink
 
 
@@ -56,18 +56,56 @@ def test_a_deck_shows_exhibits_and_keeps_prose_in_the_notes():
         "## Exercises\n\n$$\nc\n$$",
     )
     assert (title.key, title.notes) == ("> How bent?", ["Welcome."])
-    assert equation.body == ["There are two. The pieces meet when", "$$\na = b\n$$"]
+    assert equation.body == ["An aside. There are two. The pieces meet when", "$$\na = b\n$$"]
     assert equation.notes == ["An aside. There are two. The pieces meet when"]
     assert (figure.heading, figure.body, figure.key) == ("Knots", ["<img>"], "> They meet.")
     assert recap.body == ["- one\n- two"]
 
 
+def test_a_lead_in_is_never_cut_inside_brackets_or_bold_type():
+    paragraph = "**1. Augment.** Add ones (see 2. Then 3). (A bar is new. On $y$ it is not.) We get"
+    assert captions.sentences(paragraph) == ["**1. Augment.** Add ones (see 2. Then 3).", "We get"]
+
+
+def test_a_long_lead_in_starts_with_a_sentence_that_stands_alone():
+    paragraph = f"Knots {'really ' * 60}bend. They are few. Take $(1, 2)$. Sympy agrees."
+    assert captions.lead_in(paragraph) == "Take $(1, 2)$. Sympy agrees."
+
+
+def test_a_derivation_is_told_its_symbols_and_each_definition_once():
+    conditions = "Given $k > 0$. Here $J(w) = w^2$ and $p_{0} = k + 1$."
+    about = {"head": "**Pieces**", "steps": ["&= 1"], "standing": "", "conditions": conditions}
+    derivation = Block("derivation", "", derivation=about)
+    _, first, second = deck(
+        "## Knots\n\nWhy? Take $k$ knots. Count the pieces. That gives $p_0 = k + 1$. Easy.",
+        derivation,
+        derivation,
+    )
+    told = "Take $k$ knots. Count the pieces. That gives $p_0 = k + 1$. Here $J(w) = w^2$."
+    assert f"\n{told}\n" in first.body[0]
+    assert second.body[0] == "**Pieces**"
+
+
+def test_the_book_keeps_bold_type_around_a_formula_and_a_figure_with_its_key_sentence(tmp_path):
+    pdf = pytest.importorskip("tools.publish.pdf", reason="needs the publish extra")
+    figure = pdf.styled("cell-figure", "A figure.")
+    text = pdf.to_typst(pdf.HTML.render(f"**If $x < 1$ holds**\n\n{figure}\n\n> Key."), tmp_path)
+    assert "#strong[If $x < 1$ holds]" in text
+    assert text.index("#with-next[") < text.index("#cell-figure[")
+
+
+def test_a_dollar_sign_can_be_written():
+    shown = slides.to_html(captions.lead_in(r"It costs $\$5$. Or \$6 or \$7."))
+    assert r"\(\$5\)" in shown
+    assert "Or $6 or $7." in shown
+
+
 def test_a_long_derivation_is_shared_over_slides_and_loses_no_step():
     steps = [f"&= x_{{{i}}}" for i in range(10)]
-    about = {"head": "**Long**", "steps": steps, "standing": "Proved."}
+    about = {"head": "**Long**", "steps": steps, "standing": "Proved.", "conditions": ""}
     _, first, second = deck(Block("derivation", "", derivation=about))
     shown = ["".join(slide.body) for slide in (first, second)]
-    assert [[step for step in steps if step in text] for text in shown] == [steps[:5], steps[4:]]
+    assert [[step for step in steps if step in text] for text in shown] == [steps[:6], steps[5:]]
     assert ["Proved." in text for text in shown] == [False, True]
 
 

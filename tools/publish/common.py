@@ -18,11 +18,11 @@ NODE_MODULES = BUILD / "node_modules"
 MATHJAX = NODE_MODULES / "mathjax/es5/tex-svg-full.js"
 
 
-def renderer(inline: str, display: str, escape: Callable[[str], str] = html.escape) -> MarkdownIt:
+def renderer(inline: str, display: str) -> MarkdownIt:
     """Markdown to HTML, with each formula put in place of the % in one of two templates."""
 
     def math(tex: str, options: dict[str, bool]) -> str:
-        return (display if options["display_mode"] else inline).replace("%", escape(tex))
+        return (display if options["display_mode"] else inline).replace("%", html.escape(tex))
 
     markdown = MarkdownIt("commonmark", {"typographer": True}).enable(["table", "smartquotes"])
     return markdown.use(dollarmath_plugin, double_inline=True, renderer=math)

@@ -16,11 +16,9 @@ from tools.publish import common
 from tools.publish.blocks import Block, Lecture, load, relink, wrap
 
 BOOK = BUILD / "pdf/linear-regression.pdf"
-# The form in which pandoc reads mathematics from HTML.
+# book.lua turns this code into mathematics. Pandoc's own form, a script, would end bold type.
 HTML = common.renderer(
-    '<script type="math/tex">%</script>',
-    '<p><script type="math/tex; mode=display">%</script></p>',
-    escape=str,
+    '<code class="InlineMath">%</code>', '<p><code class="DisplayMath">%</code></p>'
 )
 
 
@@ -43,7 +41,7 @@ def heading(level: int, text: str, label: str) -> str:
 def markdown(block: Block) -> str:
     if block.kind == "code" and "hide-input" in block.tags:
         return ""
-    if block.kind in ("prose", "math"):
+    if block.kind == "prose":
         return block.markdown
     return styled(f"cell-{block.kind}", block.markdown)
 

@@ -15,7 +15,7 @@ from pygments.lexers import PythonLexer
 
 from tools.conventions import MARKDOWN
 from tools.layout import BUILD, lecture_notebooks
-from tools.publish import common
+from tools.publish import captions, common
 from tools.publish.blocks import Block, Lecture, aligned, load, wrap
 
 HTML = common.renderer(r"\(%\)", r"\[%\]")
@@ -32,9 +32,10 @@ FILES = [
 ]
 # How much one slide holds before its type would be too small for the back of a room.
 ROWS = 8
+ROW_WORDS = 15
 EQUATIONS = 2
-LIST_WORDS = 110
-LEAD_WORDS = 28
+LIST_WORDS = 100
+EQUATION_WORDS = 65
 
 
 @dataclass
@@ -58,12 +59,6 @@ def elements(block: Block) -> Iterator[tuple[str, str]]:
         yield "figure" if text.startswith("<img") else kinds.get(node.type, node.type), text
 
 
-def sentences(paragraph: str) -> list[str]:
-    masked = re.sub(r"\$[^$]+\$|`[^`]+`|\[[^\]]*\]", lambda m: "X" * len(m[0]), paragraph)
-    starts = [0, *(m.end() for m in re.finditer(r"[.?!]\**\s+(?=[A-Z*])", masked))]
-    return [paragraph[a:b].strip() for a, b in zip(starts, [*starts[1:], None], strict=True)]
-
-
 def shared_out(items: list[str], sizes: list[int], most: int) -> list[list[str]]:
     """Consecutive groups of about equal size, as few as keep each near `most` or under."""
     count = -(-sum(sizes) // most)
@@ -81,15 +76,20 @@ def height(step: str) -> int:
     return sum(2 if re.search(r"\\(frac|sum|prod|underset)", row) else 1 for row in rows)
 
 
-def derivation_slides(block: Block, context: list[str]) -> Iterator[list[str]]:
+def derivation_slides(block: Block, context: str) -> Iterator[list[str]]:
     steps = block.derivation["steps"]
-    groups = shared_out(steps, list(map(height, steps)), ROWS)
+    sizes = list(map(height, steps))
+    sizes[0] += round(captions.word_count(context) / ROW_WORDS)
+    if sum(sizes) > ROWS:
+        sizes[-1] += 2  # the last slide also holds a repeated line and the verdict
+    groups = shared_out(steps, sizes, ROWS)
     for number, group in enumerate(groups, 1):
         head = block.derivation["head"]
         if number == 1:
-            body = [*(wrap('<div class="context">', line) for line in context[-1:]), head]
+            body = [wrap('<div class="context">', context), head] if context else [head]
         else:  # go on from the line that the last slide ended with
-            body, group = [f"{head} *(continued)*"], [groups[number - 2][-1], *group]
+            title = head.partition(" Given ")[0]
+            body, group = [f"{title} *(continued)*"], [groups[number - 2][-1], *group]
         # slides.js finds these marks in the typeset rows, and reveals the rows a step at a time.
         body.append(aligned([rf"\class{{step}}{{}}{step}" for step in group]))
         if number == len(groups):
@@ -99,8 +99,15 @@ def derivation_slides(block: Block, context: list[str]) -> Iterator[list[str]]:
 
 def list_slides(text: str) -> Iterator[list[str]]:
     items = re.split(r"\n+(?=(?:[-*+]|\d+[.)]) )", text)
-    for group in shared_out(items, [len(item.split()) for item in items], LIST_WORDS):
+    for group in shared_out(items, list(map(captions.word_count, items)), LIST_WORDS):
         yield ["\n".join(group)]
+
+
+def fits(body: list[str]) -> bool:
+    """Whether some equations and the words that introduce them can share a slide."""
+    prose = [part for part in body if not part.startswith("$$")]
+    words = sum(map(captions.word_count, prose))
+    return len(body) - len(prose) <= EQUATIONS and words <= EQUATION_WORDS
 
 
 class Deck:
@@ -119,7 +126,7 @@ class Deck:
             last.notes += self.waiting[:-1]  # all but the last paragraph discuss what came before
             del self.waiting[:-1]
         follows = in_section and kind == last.kind == "math" and not last.key
-        if follows and sum(part.startswith("$$") for part in last.body) < EQUATIONS:
+        if follows and (not self.waiting or fits(last.body + body)):
             last.body += body
             last.notes += self.waiting
         else:
@@ -127,15 +134,16 @@ class Deck:
         self.waiting = []
 
     def lead_in(self) -> list[str]:
-        """The last sentence read, after the one before it if the two are short."""
-        said = sentences(self.waiting[-1])[-2:] if self.waiting else []
-        both = " ".join(said)
-        return [both] if 0 < len(both.split()) <= LEAD_WORDS else said[-1:]
+        text = captions.lead_in(self.waiting[-1]) if self.waiting else ""
+        return [text] if text else []
 
-    def definitions(self) -> list[str]:
-        """The sentences just read that hold an equation: a derivation may use their symbols."""
-        said = sentences(self.waiting[-1]) if self.waiting else []
-        return [line for line in said if any("=" in tex for tex in line.split("$")[1::2])]
+    def context(self, block: Block) -> str:
+        """What the room must be told before a derivation, so that it knows every symbol."""
+        setting = captions.setting(self.waiting[-1]) if self.waiting else ""
+        shown = [part for slide in self.slides for part in (*slide.body, slide.key)]
+        shown += [setting, block.derivation["head"]]
+        new = captions.new_definitions(block.derivation["conditions"], "$".join(shown))
+        return f"{setting} {new}".strip()
 
     def quote(self, text: str) -> None:
         last = self.slides[-1]
@@ -149,7 +157,7 @@ class Deck:
     def start_section(self, heading: str) -> None:
         if len(self.slides) == self.section_start and self.waiting:
             # A section argued wholly in words still gets a slide to speak from.
-            self.quote(f"> {' '.join(sentences(self.waiting[0])[0].split())}")
+            self.quote(f"> {' '.join(captions.lead_in(self.waiting[0]).split())}")
         self.slides[-1].notes += self.waiting
         self.heading, self.section_start, self.waiting = heading, len(self.slides), []
 
@@ -169,10 +177,10 @@ class Deck:
                 for body in list_slides(text):
                     self.add(kind, self.lead_in() + body)
             case "derivation":
-                for body in derivation_slides(block, self.definitions()):
+                for body in derivation_slides(block, self.context(block)):
                     self.add(kind, body)
             case "code" if "slide" in block.tags:
-                self.add(kind, [text])
+                self.add(kind, [*self.lead_in(), text])
             case "printed" if "slide" in block.tags:
                 self.slides[-1].body.append(text)
 

@@ -22,12 +22,15 @@
 )
 #let cell-printed(body) = barred(rgb("#c3c9d0"), none, body, inset: (x: 7pt, y: 3pt))
 #let cell-figure(body) = block(width: 100%, breakable: false, align(center, body))
-#let cell-result(body) = block(width: 100%, text(size: 0.92em, body))
+#let cell-math(body) = body
+#let cell-result(body) = block(width: 100%, breakable: false, text(size: 0.92em, body))
 #let cell-verdict(body) = barred(muted, rgb("#f5f7f9"), breakable: false, body)
 #let cell-derivation(body) = barred(proved, rgb("#f3faf7"), breakable: false, {
   set par(justify: false)
   body
 })
+
+#let with-next(body) = block(width: 100%, sticky: true, body)
 
 #let solution-page(target) = context block(above: 0.9em, link(target, text(
   size: 0.9em, style: "italic", [Solution on page #counter(page).at(target).first().],
@@ -78,6 +81,9 @@
   set math.cases(gap: 0.35em)
   show quote: it => barred(accent, rgb("#eef5fa"), it.body, breakable: false)
   show math.equation.where(block: true): it => block(width: 100%, align(center, fitted(it)))
+
+  // A short formula is never split over two lines.
+  show math.equation.where(block: false): it => context if measure(it).width < 2.4cm { box(it) } else { it }
 
   set table(inset: (x: 7pt, y: 4pt), stroke: none)
   show table.cell: set align(horizon)
