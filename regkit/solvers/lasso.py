@@ -92,6 +92,7 @@ def lasso_path(
     Derived in lectures/08-lasso and 10-cross-validation.
     """
     design = Design.read(X, y, intercept, weights, features)
+    inputs.require_same_order(X=X, y=y, weights=weights, folds=folds)
     labels = None if folds is None else _fold_labels(folds, design)
     problem = _Problem(design)
     lams = problem.default_lams() if lams is None else inputs.penalties(lams)
@@ -121,9 +122,8 @@ def _fold_labels(folds: Any, design: Design) -> Array:
         raise ValueError(
             f"folds must be a number, or a label for each of {len(design.all_y)} rows."
         )
-    labels = np.unique(labels if design.kept is None else labels[design.kept], return_inverse=True)[
-        1
-    ]
+    used = labels if design.kept is None else labels[design.kept]
+    labels = np.unique(used, return_inverse=True)[1]
     if not labels.any():
         raise ValueError("folds puts every row in the same fold; use at least two labels.")
     return labels

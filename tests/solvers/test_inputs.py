@@ -185,6 +185,7 @@ def test_series_in_different_orders_are_refused_wherever_they_meet():
         lambda: rk.ols({"size": frame["size"], "baths": shuffled}, y),
         lambda: rk.ols({"baths": shuffled}, target),
         lambda: rk.ols(X, target, weights=shuffled),
+        lambda: rk.lasso_path(frame, y, folds=shuffled),
         lambda: rk.ols(frame, y).predict({"size": frame["size"], "baths": shuffled}),
     ):
         with pytest.raises(ValueError, match="different orders"):
