@@ -74,10 +74,15 @@ def linear(method: str, n: int, d: int, kind: str = "", rho: float = 0.5, order:
         X, y = X.astype(np.float32), y.astype(np.float32)
     if kind == "frame":
         X, y = pd.DataFrame(X).add_prefix("x").round().astype({"x0": int, "x3": int}), pd.Series(y)
+    if kind == "a column twice":
+        X[:, -1] = X[:, 0]
     rows = n if weights is None else weights.sum()
     model: Any
     if method == "ols":
-        ours, model = partial(rk.ols, min_norm=d >= n), sk.LinearRegression(tol=1e-12)
+        ours, model = (
+            partial(rk.ols, min_norm=kind in ("wide", "a column twice")),
+            sk.LinearRegression(tol=1e-12),
+        )
     elif method == "ridge":
         ours, model = partial(rk.ridge, lam=10), sk.Ridge(alpha=10)
     else:
@@ -266,6 +271,7 @@ TABLES: dict[str, list[tuple[str, float | None, Callable[[], Job]]]] = {
                 (300, 4_000, "wide"),
             )
         ),
+        ("`ols` 3,000 × 300, a column twice", 1, P(linear, "ols", 3_000, 300, "a column twice")),
         ("`lasso` 5,000 × 1,000", 1, P(linear, "lasso", 5_000, 1_000)),
         ("`lasso` 5,000 × 600, no zeros", 1, P(linear, "lasso", 5_000, 600, "no zeros")),
         ("`ols` 200 × 1, degree 8", 1, P(polynomial, 200, 1, 8)),

@@ -15,7 +15,7 @@ from regkit.solvers.columns import Columns
 from regkit.solvers.features import Polynomial, feature_map
 from regkit.solvers.linalg import CACHE, EPS, Array, norm, row_blocks
 
-MANY_ROWS = 20_000  # beyond this, the mean of a sample of rows is shift enough
+MANY_ROWS = 4_000  # beyond this, the mean of a sample of rows is shift enough
 UNEQUAL = 1e6  # a ratio of weights at which the heavy rows' rounding may hide the light rows
 
 
@@ -61,11 +61,11 @@ class Design:
     def read(
         cls, X: Any, y: Any, intercept: Any, weights: Any, features: Any, lam: float | None = None
     ) -> "Design":
-        """Check a solver's arguments. Solvers that go on to the normal equations pass `lam`."""
+        """Check a solver's arguments. Solvers that go on to XᵀX pass `lam`; a path passes ∞."""
         # Where XᵀX comes next, it shows up any NaN without a pass over X for the purpose.
         table = inputs.table(X, check_finite=False)
         n, d = table.values.shape
-        if lam is None or n <= d or weights is not None or features is not None:
+        if lam is None or n <= d + 1 or weights is not None or features is not None:
             inputs.require_finite(table.values, table.names, "X")
         if not n or not d:
             raise ValueError(f"X has no {'columns' if n else 'rows'}; a fit needs at least one.")

@@ -91,7 +91,7 @@ def lasso_path(
     `folds` is a number k, which puts row i in fold i mod k, or one label for each row.
     Derived in lectures/08-lasso and 10-cross-validation.
     """
-    design = Design.read(X, y, intercept, weights, features)
+    design = Design.read(X, y, intercept, weights, features, lam=np.inf)
     inputs.require_same_order(X=X, y=y, weights=weights, folds=folds)
     labels = None if folds is None else _fold_labels(folds, design)
     problem = _Problem(design)

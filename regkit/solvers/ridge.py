@@ -120,7 +120,7 @@ def ridge_path(
 
     Derived in lectures/07-ridge and 10-cross-validation.
     """
-    design = Design.read(X, y, intercept, weights, features)
+    design = Design.read(X, y, intercept, weights, features, lam=np.inf)
     if design.n < 2:
         raise ValueError("X has one usable row; leave-one-out needs at least two.")
     spectrum = Spectrum(design)
@@ -184,7 +184,7 @@ def _leave_one_out(spectrum: Spectrum, lams: Array) -> Array:
         return (column_norms(errors) / design.root_total) ** 2
 
     at_least = design.n if spectrum.complete else 256
-    error = total(part, row_blocks(design.n, max(rank, len(lams)), at_least))
+    error = total(part, row_blocks(design.n, max(rank, len(lams)) // 2 + 1, at_least))
     # With a leverage of almost 1 the formula is 0/0, so those rows are really left out.
     for i in sorted(refits):
         error += (math.sqrt(design.share[i]) * _left_out(design, i, lams)) ** 2

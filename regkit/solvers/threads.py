@@ -8,12 +8,13 @@ lock, and the threads would take turns.
 """
 
 import operator
+import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ContextDecorator, contextmanager
 from contextvars import copy_context
-from functools import partial, reduce
+from functools import cache, partial, reduce
 from typing import Any
 
 import numpy as np
@@ -75,9 +76,22 @@ def total(work: Callable[[slice], Any], blocks: Iterable[slice], add: Any = oper
     if len(blocks) < 4 or size == len(blocks):
         return reduce(add, map(work, blocks))
     first, *others = (map(work, blocks[k : k + size]) for k in range(0, len(blocks), size))
-    with ThreadPoolExecutor(len(others)) as pool:
-        futures = [pool.submit(copy_context().run, partial(reduce, add, part)) for part in others]
+    pool = _pool(os.getpid())
+    futures = [pool.submit(copy_context().run, partial(reduce, add, part)) for part in others]
+    try:
         return reduce(add, (future.result() for future in futures), reduce(add, first))
+    finally:
+        wait(futures)  # after an error too, no work goes on behind the caller's back
+
+
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """Kept, as starting threads is a fifth of a quick fit. A forked process needs its own.
+
+    A thread starts only when none is idle. The limit is high so that no task waits for a thread,
+    even if a user's kernel function calls a solver.
+    """
+    return ThreadPoolExecutor(1024)
 
 
 def each(work: Callable[[slice], Array], blocks: Iterable[slice]) -> Array:
