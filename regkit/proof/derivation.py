@@ -121,7 +121,7 @@ class Derivation:
         shown = [e for step in self._ends for e in step.line]
         terms = printing.abbreviations(*shown, *self._conditions, *self.assumptions)
         clauses = {
-            "Given": report.MARKDOWN.listed([*self._conditions, *self.assumptions]),
+            "Given": report.MARKDOWN.hypotheses([*self._conditions, *self.assumptions]),
             "Here": report.MARKDOWN.listed([printing.spelled_out(e) for e in terms]),
         }
         # Slides and the formula sheet are built from these parts.
@@ -150,7 +150,7 @@ class Derivation:
 
     def _head(self, style: report.Style) -> str:
         title = style.bold(self.title.rstrip(".") + ".") if self.title else ""
-        given = f" Given {style.listed(self._conditions)}:" if self._conditions else ""
+        given = f" Given {style.hypotheses(self._conditions)}:" if self._conditions else ""
         return (title + given).strip()
 
     def _standing(self, style: report.Style) -> str:

@@ -49,6 +49,10 @@ class Style:
         written = f"{printing.name(name, self.is_latex)} = {self.value(x)}"
         return f"${written}$" if self.is_latex else written
 
+    def hypotheses(self, items: Sequence[Expr]) -> str:
+        """What follows "Given": a clause with a verb in it needs "that"."""
+        return "that " * any(e.op == "invertible" for e in items) + self.listed(items)
+
     def listed(self, items: Sequence[Expr]) -> str:
         return in_words([self.math(e) for e in items])
 
@@ -98,7 +102,7 @@ def standing(roots: Sequence[Expr], assumptions: Sequence[Expr], style: Style) -
 def verdict(v: Verdict, style: Style) -> str:
     roots = [v.claim, *v.given]
     given = conditions(roots, v.given)
-    lines = [f"Given {style.listed(given)}:"] * bool(given) + [style.displayed(v.claim)]
+    lines = [f"Given {style.hypotheses(given)}:"] * bool(given) + [style.displayed(v.claim)]
     if v.status == "proved":
         lines.append(standing(roots, v.assumptions, style))
     elif v.instance is None:
