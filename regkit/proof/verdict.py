@@ -19,6 +19,8 @@ from .names import check_names
 from .shapes import STATEMENT
 
 SECONDS = 3.0
+# Tried in turn. The first three are quick to evaluate, and large enough to witness a proof.
+SIZE_RANGES = [(2, 3), (2, 4), (2, 3), (1, 2), (2, 6), (1, 3), (2, 4), (2, 12)]
 
 
 @dataclass(frozen=True, repr=False)
@@ -77,7 +79,7 @@ def decide(
     try:
         with time_limit(seconds):
             with suppress(OutOfTime), time_limit(seconds / 6):
-                trials.run(tries=12, enough=1)
+                trials.run(SIZE_RANGES[:3], tries=12, enough=1)
             if not trials.counterexample:
                 try:
                     with time_limit(seconds / 2):
@@ -88,7 +90,7 @@ def decide(
                 assumptions = _size_conditions(claim, *given) + assumptions
                 trials.find_witness(assumptions)
             elif not trials.counterexample:
-                trials.run(tries=400, enough=400)
+                trials.run(SIZE_RANGES, tries=400, enough=400)
             trials.simplify_counterexample()
     except OutOfTime:
         is_late = True
@@ -166,7 +168,6 @@ class _Trials:
         self.is_witnessed = False
         # Minimisers are computed in one dimension only.
         self.is_about_optimisers = unfold(claim.parts[0]).op in OPTIMISERS
-        self.ranges = [(2, 3), (2, 4), (2, 3), (1, 2), (2, 6), (1, 3), (2, 4), (2, 12)]
 
     def _instances(
         self, search: Search, ranges: list[tuple[int, int]]
@@ -175,8 +176,7 @@ class _Trials:
             tick()
             yield search.attempt(*ranges[k % len(ranges)], spread=3 if k < 50 else 1 + k % 9)
 
-    def run(self, tries: int, enough: int) -> None:
-        ranges = self.ranges[:3] if tries < 20 else self.ranges
+    def run(self, ranges: list[tuple[int, int]], tries: int, enough: int) -> None:
         if self.is_about_optimisers:
             ranges, tries = [(1, 1)], tries // 6
         for instance in filter(None, islice(self._instances(self.search, ranges), tries)):
@@ -202,7 +202,7 @@ class _Trials:
         self.is_witnessed = any(map(admits, self.agreeing))
         if not self.is_witnessed:
             search = Search(self.claim, self.given + assumptions)
-            ranges = [r for r in self.ranges if r[0] > 1]
+            ranges = [r for r in SIZE_RANGES if r[0] > 1]
             self.is_witnessed = any(map(admits, islice(self._instances(search, ranges), 400)))
 
     def simplify_counterexample(self) -> None:
@@ -217,5 +217,5 @@ class _Trials:
                     if instance is not None and not instance.holds(self.claim):
                         found.append(instance)
             if len(found) > 1:
-                self.counterexample = min(found, key=lambda i: _written_length(i))
+                self.counterexample = min(found, key=_written_length)
                 return
