@@ -13,7 +13,7 @@ from typing import Any
 import sympy as sp
 
 from regkit.proof import Expr, check
-from regkit.proof.expr import difference, unfold
+from regkit.proof.language.expr import difference, unfold
 from tests.proof.textbook import IDENTITIES
 from tools.claims import claims
 

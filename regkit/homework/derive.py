@@ -12,10 +12,10 @@ from typing import Any
 from regkit.homework.formulas import MAX_LINES, NotAFormula, bare_symbol, from_tree
 from regkit.homework.values import NOT_ANSWERED, Finding, difference, failure
 from regkit.proof import Expr, ShapeError, matrix
-from regkit.proof.core.clock import Undecided, time_limit
-from regkit.proof.evaluate import Instance
-from regkit.proof.exact import Undefined
-from regkit.proof.printing import latex
+from regkit.proof.language.clock import Undecided, time_limit
+from regkit.proof.text.printing import latex
+from regkit.proof.witness.arithmetic import Undefined
+from regkit.proof.witness.evaluation import Instance
 
 WRONG = "The formula is not right."
 NOTATION = "The parameters are symbols, not arrays: write A @ B, A.T and A.I, without numpy."

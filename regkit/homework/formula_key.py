@@ -9,10 +9,10 @@ from regkit.homework.calls import call, symbol_arguments, unpack
 from regkit.homework.formulas import WORDS, from_tree, to_trees
 from regkit.homework.values import Finding, difference
 from regkit.proof import Eq, Expr, as_expr, check, sqnorm
-from regkit.proof.convert import statements
-from regkit.proof.evaluate import Instance
-from regkit.proof.instances import Search
-from regkit.proof.printing import latex, text
+from regkit.proof.language.convert import statements
+from regkit.proof.text.printing import latex, text
+from regkit.proof.witness.evaluation import Instance
+from regkit.proof.witness.sampling import Search
 
 PRACTICE_CASES = 2
 PROOF_SECONDS = 3.0  # for one answer, however many lines it has

@@ -54,7 +54,7 @@ def _evaluated(value: Any) -> Any:
     if not type(value).__module__.startswith("regkit.proof"):
         return value
     from regkit.proof import as_expr
-    from regkit.proof.evaluate import Instance
+    from regkit.proof.witness.evaluation import Instance
 
     formula = as_expr(value)
     if formula.free or not formula.is_scalar:

@@ -7,10 +7,10 @@ except ModuleNotFoundError as error:
         'regkit.proof needs the lab extra: run pip install ".[lab]" in a clone of the course'
     ) from error
 
-from .convert import as_expr
 from .derivation import Definitions, Derivation, StepError
-from .expr import Expr
-from .notation import (
+from .language.convert import as_expr
+from .language.expr import Expr
+from .language.notation import (
     E,
     Eq,
     Ne,
@@ -44,7 +44,7 @@ from .notation import (
     vector,
     zeros,
 )
-from .shapes import ShapeError
+from .language.shapes import ShapeError
 from .solving import expand, solve
 from .verdict import Verdict, check
 

@@ -5,14 +5,15 @@ from __future__ import annotations
 from copy import copy
 from typing import Any
 
-from . import layout, printing, report
-from .convert import as_expr, statements
-from .core.clock import Undecided, time_limit
 from .core.prover import restates
-from .expr import Expr
-from .layout import Step
-from .names import check_names
-from .shapes import STATEMENT, ShapeError
+from .language.clock import Undecided, time_limit
+from .language.convert import as_expr, statements
+from .language.expr import Expr
+from .language.shapes import STATEMENT, ShapeError
+from .reports import chain_layout, explanation
+from .reports.chain_layout import Step
+from .text import printing
+from .text.name_clashes import check_names
 from .verdict import Verdict, decide
 
 
@@ -114,15 +115,15 @@ class Derivation:
         return Expr(last.link, first.line[0], last.line[0])
 
     def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, str], dict[str, Any]]:
-        head, standing = self._head(report.MARKDOWN), self._standing(report.MARKDOWN)
-        rows = layout.aligned_rows(self.steps)
+        head, standing = self._head(explanation.MARKDOWN), self._standing(explanation.MARKDOWN)
+        rows = chain_layout.aligned_rows(self.steps)
         body = " \\\\\n".join(rows)
         markdown = f"{head}\n\n$$\n\\begin{{aligned}}\n{body}\n\\end{{aligned}}\n$$\n\n{standing}"
         shown = [e for step in self._ends for e in step.line]
         terms = printing.abbreviations(*shown, *self._conditions, *self.assumptions)
         clauses = {
-            "Given": report.MARKDOWN.hypotheses([*self._conditions, *self.assumptions]),
-            "Here": report.MARKDOWN.listed([printing.spelled_out(e) for e in terms]),
+            "Given": explanation.MARKDOWN.hypotheses([*self._conditions, *self.assumptions]),
+            "Here": explanation.MARKDOWN.listed([printing.spelled_out(e) for e in terms]),
         }
         # Slides and the formula sheet are built from these parts.
         parts = {
@@ -130,14 +131,18 @@ class Derivation:
             "head": head,
             "steps": rows,
             "standing": standing,
-            "statement": layout.statement(*self._ends),
+            "statement": chain_layout.statement(*self._ends),
             "conditions": " ".join(f"{word} {rest}." for word, rest in clauses.items() if rest),
             "key": self.key,
         }
         return {"text/markdown": markdown.lstrip(), "text/plain": repr(self)}, {"regkit": parts}
 
     def __repr__(self) -> str:
-        lines = self._head(report.TEXT), *layout.text_rows(self.steps), self._standing(report.TEXT)
+        lines = (
+            self._head(explanation.TEXT),
+            *chain_layout.text_rows(self.steps),
+            self._standing(explanation.TEXT),
+        )
         return "\n".join(filter(None, lines))
 
     @property
@@ -146,17 +151,17 @@ class Derivation:
 
     @property
     def _conditions(self) -> list[Expr]:
-        return report.conditions(self._expressions, self.given)
+        return explanation.conditions(self._expressions, self.given)
 
-    def _head(self, style: report.Style) -> str:
+    def _head(self, style: explanation.Style) -> str:
         title = style.bold(self.title.rstrip(".") + ".") if self.title else ""
         given = f" Given {style.hypotheses(self._conditions)}:" if self._conditions else ""
         return (title + given).strip()
 
-    def _standing(self, style: report.Style) -> str:
+    def _standing(self, style: explanation.Style) -> str:
         if len(self.steps) == 1:
             return "No step has been taken yet."
-        return report.standing(self._expressions, self.assumptions, style)
+        return explanation.standing(self._expressions, self.assumptions, style)
 
 
 def _restates(new: Expr, earlier: tuple[Expr, ...]) -> bool:
@@ -186,4 +191,4 @@ class Definitions:
         return "\n".join(map(printing.text, self.equations))
 
     def _repr_markdown_(self) -> str:
-        return f"$$\n{layout.side_by_side(self.equations)}\n$$"
+        return f"$$\n{chain_layout.side_by_side(self.equations)}\n$$"

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from .convert import as_expr, statements
-from .core.clock import Undecided, time_limit
 from .core.rewriting import Poly, monic
 from .core.theory import Theory
-from .expr import Expr, difference, number
+from .language.clock import Undecided, time_limit
+from .language.convert import as_expr, statements
+from .language.expr import Expr, difference, number
 
 
 def expand(value: Any, given: Any = (), seconds: float = 1.0) -> Expr:

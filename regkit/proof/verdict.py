@@ -7,16 +7,16 @@ from dataclasses import dataclass
 from itertools import count, islice
 from typing import Any, Literal
 
-from . import report
-from .convert import FALSE, as_expr, statements
-from .core.clock import OutOfTime, Undecided, tick, time_limit
 from .core.prover import OPTIMISERS, prove
-from .evaluate import Instance
-from .exact import Undefined
-from .expr import Expr, TooLarge, size_names, substitute, unfold, unused_name, walk
-from .instances import Search
-from .names import check_names
-from .shapes import STATEMENT
+from .language.clock import OutOfTime, Undecided, tick, time_limit
+from .language.convert import FALSE, as_expr, statements
+from .language.expr import Expr, TooLarge, size_names, substitute, unfold, unused_name, walk
+from .language.shapes import STATEMENT
+from .reports import explanation
+from .text.name_clashes import check_names
+from .witness.arithmetic import Undefined
+from .witness.evaluation import Instance
+from .witness.sampling import Search
 
 SECONDS = 3.0
 # Tried in turn. The first three are quick to evaluate, and large enough to witness a proof.
@@ -42,16 +42,16 @@ class Verdict:
 
         An index counts from 1. A random symbol has a list of equally likely values.
         """
-        return None if self.instance is None else report.named_values(self.instance)
+        return None if self.instance is None else explanation.named_values(self.instance)
 
     def __bool__(self) -> bool:
         return self.status == "proved"
 
     def __repr__(self) -> str:
-        return report.verdict(self, report.TEXT)
+        return explanation.verdict(self, explanation.TEXT)
 
     def _repr_markdown_(self) -> str:
-        return report.verdict(self, report.MARKDOWN)
+        return explanation.verdict(self, explanation.MARKDOWN)
 
 
 def check(lhs: Any, rhs: Any = None, given: Any = (), *, seconds: float = SECONDS) -> Verdict:

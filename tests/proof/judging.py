@@ -2,9 +2,9 @@
 
 from contextlib import suppress
 
-from regkit.proof.core.clock import Undecided, time_limit
 from regkit.proof.core.prover import prove
-from regkit.proof.instances import Search
+from regkit.proof.language.clock import Undecided, time_limit
+from regkit.proof.witness.sampling import Search
 from tests.proof.oracle import NoValue, Oracle
 
 

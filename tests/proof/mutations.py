@@ -1,7 +1,7 @@
 """Small slips of the pen, made to a claim and its hypotheses."""
 
 from regkit.proof import Expr, ShapeError
-from regkit.proof.expr import number, walk
+from regkit.proof.language.expr import number, walk
 
 
 def flip_a_sign(e):

@@ -3,7 +3,7 @@
 from fractions import Fraction
 
 from regkit import proof as p
-from regkit.proof.expr import Expr, number
+from regkit.proof.language.expr import Expr, number
 
 SIZES = n, d = p.vector("y", p.sizes("n")).shape[0], p.vector("w", p.sizes("d")).shape[0]
 VARIABLES = p.vector("w", d), p.scalar("b"), p.matrix("X", n, d)

@@ -19,8 +19,8 @@ from regkit.proof import (
     summation,
     vector,
 )  # fmt: skip
-from regkit.proof.layout import PAGE
-from regkit.proof.printing import latex
+from regkit.proof.reports.chain_layout import PAGE
+from regkit.proof.text.printing import latex
 
 n, d = sizes("n d")
 X, y, w, one, i = matrix("X", n, d), vector("y", n), vector("w", d), ones(n), index("i", n)

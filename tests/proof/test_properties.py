@@ -7,7 +7,7 @@ import pytest
 
 from regkit import proof as p
 from regkit.proof import E, Eq, check, expand
-from regkit.proof.instances import Search
+from regkit.proof.witness.sampling import Search
 from tests.proof.judging import core_proof, judgements
 from tests.proof.mutations import mutants
 from tests.proof.oracle import NoValue, Oracle

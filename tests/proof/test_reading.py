@@ -5,7 +5,7 @@ import sympy as sp
 
 from regkit import proof as p
 from regkit.proof import Derivation, E, Eq, check, define, grad, log, sqnorm, summation
-from regkit.proof.printing import abbreviations, latex
+from regkit.proof.text.printing import abbreviations, latex
 from tests.proof.judging import core_proof
 
 n, d, k = p.sizes("n d k")

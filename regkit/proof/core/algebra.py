@@ -10,9 +10,9 @@ from itertools import permutations
 
 import sympy
 
-from ..expr import Expr, chain, number, size_symbol
-from ..shapes import Size, total
-from .clock import Undecided
+from ..language.clock import Undecided
+from ..language.expr import Expr, chain, number, size_symbol
+from ..language.shapes import Size, total
 from .rewriting import Poly, Rules, add, monic, multiply, scale, subtract, term
 
 

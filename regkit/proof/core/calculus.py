@@ -2,8 +2,8 @@
 
 from functools import cache
 
-from ..expr import Expr, dummy, is_captured, number, substitute, unfold
-from .clock import Undecided, tick
+from ..language.clock import Undecided, tick
+from ..language.expr import Expr, dummy, is_captured, number, substitute, unfold
 
 
 def gradient(e: Expr) -> Expr:

@@ -8,9 +8,9 @@ E[P u vᵀ Q] = P E[uvᵀ] Q.
 from collections.abc import Callable
 from functools import partial
 
-from ..expr import Expr
+from ..language.clock import Undecided
+from ..language.expr import Expr
 from .algebra import Algebra
-from .clock import Undecided
 from .rewriting import Poly, add, multiply, scale, term
 
 

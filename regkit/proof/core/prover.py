@@ -5,8 +5,8 @@ from functools import cache
 from itertools import product
 from typing import Any
 
-from ..expr import BINDERS, Expr, difference, dummy, substitute, unfold, walk
-from ..squares import likely_squares
+from ..language.expr import BINDERS, Expr, difference, dummy, substitute, unfold, walk
+from ..search.squares import likely_squares
 from .rewriting import Poly, monomial, multiply, subtract
 from .signs import NONNEGATIVE, POSITIVE
 from .theory import Theory

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any
 
-from .clock import Undecided, tick
+from ..language.clock import Undecided, tick
 
 # (length, word, degree, sorted scalars): tuples then compare in a monomial order.
 Monomial = tuple[int, str, int, str]

@@ -10,8 +10,8 @@ from __future__ import annotations
 from itertools import combinations, combinations_with_replacement, permutations
 from typing import TYPE_CHECKING, NamedTuple
 
-from ..expr import BINDERS, Expr, dummy, number, substitute, unfold, walk
-from ..simplex import nonnegative_weights
+from ..language.expr import BINDERS, Expr, dummy, number, substitute, unfold, walk
+from ..search.simplex import nonnegative_weights
 from .rewriting import add, scale
 
 if TYPE_CHECKING:

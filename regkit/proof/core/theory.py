@@ -10,7 +10,8 @@ from itertools import combinations, product
 
 import sympy
 
-from ..expr import (
+from ..language.clock import Undecided
+from ..language.expr import (
     Expr,
     difference,
     dummy,
@@ -21,10 +22,9 @@ from ..expr import (
     substitute,
     unfold,
 )
-from ..shapes import partitions
+from ..language.shapes import partitions
 from .algebra import Algebra
 from .calculus import gradient
-from .clock import Undecided
 from .contraction import expectation, sum_over
 from .rewriting import Poly, add, monic, multiply, scale, subtract, term
 from .signs import NONNEGATIVE, POSITIVE, Fact, Signs

@@ -9,17 +9,18 @@ from typing import TYPE_CHECKING, Any
 
 import sympy
 
-from . import layout, printing
-from .core.clock import Undecided, time_limit
-from .evaluate import Instance
-from .exact import Matrix, Undefined
-from .expr import Expr, difference, free_symbols, number, size_names, size_symbol, walk
-from .instances import SIGNS
-from .shapes import COMPARISONS
-from .solving import expand
+from ..language.clock import Undecided, time_limit
+from ..language.expr import Expr, difference, free_symbols, number, size_names, size_symbol, walk
+from ..language.shapes import COMPARISONS
+from ..solving import expand
+from ..text import printing
+from ..witness.arithmetic import Matrix, Undefined
+from ..witness.evaluation import Instance
+from ..witness.sampling import SIGNS
+from . import chain_layout
 
 if TYPE_CHECKING:
-    from .verdict import Verdict
+    from ..verdict import Verdict
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Style:
         if e.op == "invertible":
             return f"{self.math(e.args[0])} is invertible"
         # A browser breaks lines between formulas, never inside one.
-        return " ".join(f"${run}$" for run, _ in layout.runs(e, room=40))
+        return " ".join(f"${run}$" for run, _ in chain_layout.runs(e, room=40))
 
     def displayed(self, e: Expr) -> str:
         return f"$$\n{printing.latex(e)}\n$$" if self.is_latex else f"    {printing.text(e)}"

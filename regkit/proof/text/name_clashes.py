@@ -1,7 +1,7 @@
 """One name, one thing: or the formula that is read is not the one that is checked."""
 
+from ..language.expr import BINDERS, Expr, free_symbols, size_names, unfold, walk
 from . import printing
-from .expr import BINDERS, Expr, free_symbols, size_names, unfold, walk
 
 
 def check_names(*roots: Expr) -> None:

@@ -8,7 +8,7 @@ from functools import reduce
 from typing import Any
 from weakref import WeakValueDictionary
 
-from .core.clock import Undecided
+from .clock import Undecided
 from .shapes import SCALAR, Shape, shape_of
 
 # These bind their second argument within their first.
@@ -161,12 +161,12 @@ class Expr:
         return self.op == "symbol" and kind in self.args[3]
 
     def __repr__(self) -> str:
-        from .printing import text
+        from ..text.printing import text
 
         return text(self)
 
     def _repr_latex_(self) -> str:
-        from .printing import latex, spelled_out
+        from ..text.printing import latex, spelled_out
 
         return rf"$\displaystyle {latex(spelled_out(self))}$"
 

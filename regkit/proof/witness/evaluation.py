@@ -11,11 +11,11 @@ from typing import Any
 
 import sympy
 
-from . import exact
-from .core.clock import tick
-from .exact import Matrix, Undefined
-from .expr import Expr, difference, unfold, walk
-from .shapes import Size
+from ..language.clock import tick
+from ..language.expr import Expr, difference, unfold, walk
+from ..language.shapes import Size
+from . import arithmetic
+from .arithmetic import Matrix, Undefined
 
 MAX_ENTRIES = 250_000
 _PARTIAL = ("inverse", "div", "log", "pow")
@@ -72,17 +72,19 @@ class Instance:
             case "for_all", body, i:
                 return all(instance.is_true(body) for instance in self._each(i))
             case "invertible", a:
-                return len(exact.echelon(self.value(a))[1]) == self.size(a.shape[0])
+                return len(arithmetic.echelon(self.value(a))[1]) == self.size(a.shape[0])
             case "eq" | "ne", _, _:
-                return exact.is_zero(self.value(difference(statement))) == (statement.op == "eq")
-        return exact.is_definite(self.value(difference(statement)), statement.op == "gt")
+                return arithmetic.is_zero(self.value(difference(statement))) == (
+                    statement.op == "eq"
+                )
+        return arithmetic.is_definite(self.value(difference(statement)), statement.op == "gt")
 
     def _each(self, i: Expr) -> Iterator[Instance]:
         if (size := self.size(i.shape[0])) > MAX_ENTRIES:
             raise Undefined
         for k in range(size):
             tick()
-            yield self.but({i: [exact.unit(size, k)]})
+            yield self.but({i: [arithmetic.unit(size, k)]})
 
     def value(self, e: Expr) -> Matrix:
         if self._parent and e.free.isdisjoint(self._parent[1]):
@@ -109,40 +111,40 @@ class Instance:
             case "symbol", *_:
                 return self.values[e][self.outcome % len(self.values[e])]
             case "identity", _:
-                return exact.eye(rows)
+                return arithmetic.eye(rows)
             case "zeros" | "ones", _, _:
                 return [[int(e.op == "ones")] * cols for _ in range(rows)]
             case "unit", _, k if k < rows:
-                return exact.unit(rows, k)
+                return arithmetic.unit(rows, k)
             case "add", a, b:
-                return exact.add(value(a), value(b))
+                return arithmetic.add(value(a), value(b))
             case "neg", a:
-                return exact.scale(value(a), -1)
+                return arithmetic.scale(value(a), -1)
             case "mul", a, b if a.is_scalar != b.is_scalar:
                 factor, matrix = (a, b) if a.is_scalar else (b, a)
-                return exact.scale(value(matrix), self.scalar(factor))
+                return arithmetic.scale(value(matrix), self.scalar(factor))
             case "mul", a, b:
-                return exact.multiply(value(a), value(b))
+                return arithmetic.multiply(value(a), value(b))
             case "transpose", a:
-                return exact.transpose(value(a))
+                return arithmetic.transpose(value(a))
             case "inverse", a:
-                return exact.inverse(value(a))
+                return arithmetic.inverse(value(a))
             case "trace", a:
                 return [[sum(row[k] for k, row in enumerate(value(a)))]]
             case "pow", a, p:
                 return self._power(a, self.scalar(p))
             case "log" | "exp" | "abs", a:
-                return [[exact.apply(e.op, self.scalar(a))]]
+                return [[arithmetic.apply(e.op, self.scalar(a))]]
             case "block", width, *blocks:
                 bands = [map(value, blocks[k : k + width]) for k in range(0, len(blocks), width)]
                 return [sum(row, []) for band in bands for row in zip(*band, strict=True)]
             case "sum", body, i:
-                return reduce(exact.add, (instance.value(body) for instance in self._each(i)))
+                return reduce(arithmetic.add, (instance.value(body) for instance in self._each(i)))
             case "product", body, i:
                 return [[math.prod(instance.scalar(body) for instance in self._each(i))]]
             case "expect", a:
                 values = [instance.value(a) for instance in self.outcomes(a)]
-                return exact.scale(reduce(exact.add, values), Fraction(1, len(values)))
+                return arithmetic.scale(reduce(arithmetic.add, values), Fraction(1, len(values)))
             case "cases", *branches if not self._depth:
                 pairs = zip(branches[::2], branches[1::2], strict=False)
                 return value(next((v for v, c in pairs if self.is_true(c)), branches[-1]))
@@ -157,21 +159,23 @@ class Instance:
     def _power(self, a: Expr, p: Any) -> Matrix:
         if isinstance(p, int | Fraction) and p.denominator == 1 and -1000 <= p <= 1000:
             base = self.value(a.I if p < 0 else a)
-            return reduce(exact.multiply, [base] * abs(int(p)), exact.eye(len(base)))
+            return reduce(arithmetic.multiply, [base] * abs(int(p)), arithmetic.eye(len(base)))
         if not a.is_scalar:
             raise Undefined
-        if self.scalar(a) == 0 and exact.sign(p) > 0:
+        if self.scalar(a) == 0 and arithmetic.sign(p) > 0:
             return [[0]]
-        return [[exact.apply("exp", p * exact.apply("log", self.scalar(a)))]]
+        return [[arithmetic.apply("exp", p * arithmetic.apply("log", self.scalar(a)))]]
 
     def _gradient(self, f: Expr, w: Expr, point: Matrix) -> Matrix:
         depth, slopes = self._depth + 1, []
         for i, j in product(range(len(point)), range(len(point[0]))):
             moved = [list(row) for row in point]
-            moved[i][j] = exact.Dual(depth, point[i][j], 1)
+            moved[i][j] = arithmetic.Dual(depth, point[i][j], 1)
             instance = self.but({w: [moved]})
             instance._depth = depth
-            slopes.append([[exact.split(x, depth)[1] for x in row] for row in instance.value(f)])
+            slopes.append(
+                [[arithmetic.split(x, depth)[1] for x in row] for row in instance.value(f)]
+            )
         if w.is_scalar:
             return slopes[0]
         flat = [x for slope in slopes for row in slope for x in row]

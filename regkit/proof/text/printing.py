@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import sympy
 
-from .expr import Expr, number, walk
+from ..language.expr import Expr, number, walk
 
 # How tightly a form holds together. A part that is looser than its place gets parentheses.
 RELATION, SUM, BIG, PRODUCT, FRACTION, POWER, ATOM = range(7)

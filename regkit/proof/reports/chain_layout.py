@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .expr import Expr
-from .printing import latex, relation_sign, text, width
-from .shapes import COMPARISONS
+from ..language.expr import Expr
+from ..language.shapes import COMPARISONS
+from ..text.printing import latex, relation_sign, text, width
 
 PAGE = 74  # in characters
 NARROWEST_REASON = 20

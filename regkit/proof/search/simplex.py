@@ -4,7 +4,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
-from .core.clock import tick
+from ..language.clock import tick
 
 Vector = Mapping[Any, int | Fraction]
 

@@ -10,10 +10,10 @@ from functools import reduce
 from itertools import permutations
 from typing import Any
 
-from . import exact
-from .evaluate import MAX_ENTRIES, Instance
-from .exact import Matrix, Undefined
-from .expr import Expr, difference, dummy, free_symbols, number, size_names, unfold, walk
+from ..language.expr import Expr, difference, dummy, free_symbols, number, size_names, unfold, walk
+from . import arithmetic
+from .arithmetic import Matrix, Undefined
+from .evaluation import MAX_ENTRIES, Instance
 
 SIGNS = {
     "positive": "gt",
@@ -125,8 +125,11 @@ class Search:
 
         if not (base := residual(instance)) or not cells:
             raise Undefined
-        slopes = [exact.add([residual(moved({c: 1}))], exact.scale([base], -1))[0] for c in cells]
-        reduced, pivots = exact.echelon(exact.transpose([*slopes, base]))
+        slopes = [
+            arithmetic.add([residual(moved({c: 1}))], arithmetic.scale([base], -1))[0]
+            for c in cells
+        ]
+        reduced, pivots = arithmetic.echelon(arithmetic.transpose([*slopes, base]))
         if len(cells) in pivots:
             raise Undefined
         return moved({cells[j]: -row[-1] for row, j in zip(reduced, pivots, strict=False)})
@@ -134,7 +137,7 @@ class Search:
     def _draw(self, s: Expr, instance: Instance, special: bool) -> list[Matrix]:
         rng, (rows, cols) = self.rng, map(instance.size, s.shape)
         if s.is_a("index"):
-            return [exact.unit(rows, rng.choice(range(rows)))]
+            return [arithmetic.unit(rows, rng.choice(range(rows)))]
         if s.is_a("random") and not s.is_a("positive") and special and rows < 16:
             # Walsh functions: mean zero, uncorrelated, and all of one variance.
             scales = [
@@ -153,7 +156,11 @@ class Search:
                 return [self._structured(rows, cols)]
         a = self._entries(s, rows, cols, special)
         if s.is_a("symmetric") and s.is_a("positive"):
-            return [exact.add(exact.multiply(a, exact.transpose(a)), exact.eye(rows))]
+            return [
+                arithmetic.add(
+                    arithmetic.multiply(a, arithmetic.transpose(a)), arithmetic.eye(rows)
+                )
+            ]
         if s.is_a("symmetric"):
             return [[[a[min(i, j)][max(i, j)] for j in range(cols)] for i in range(rows)]]
         return [a]
@@ -176,18 +183,18 @@ class Search:
             raise Undefined
         a = [[rng.randint(-1, 2) for _ in range(size)] for _ in range(size)]
         mask = [[int(i == j and rng.random() < 0.6) for j in range(size)] for i in range(size)]
-        v = exact.transpose(a[:1])
-        mirror = exact.scale(
-            exact.multiply(v, a[:1]), -2 * exact.reciprocal(sum(x * x for x in a[0]))
+        v = arithmetic.transpose(a[:1])
+        mirror = arithmetic.scale(
+            arithmetic.multiply(v, a[:1]), -2 * arithmetic.reciprocal(sum(x * x for x in a[0]))
         )
-        orthogonal = rng.sample(exact.add(exact.eye(size), mirror), size)
+        orthogonal = rng.sample(arithmetic.add(arithmetic.eye(size), mirror), size)
         factors = rng.choice([
-            [orthogonal], [orthogonal], [mask], [a, exact.transpose(a)], [a, mask, a],
-            [orthogonal, mask, exact.transpose(orthogonal)],  # an orthogonal projection
-            [a, mask, exact.inverse(a)] if rng.random() < 0.3 else [a],  # an oblique one
+            [orthogonal], [orthogonal], [mask], [a, arithmetic.transpose(a)], [a, mask, a],
+            [orthogonal, mask, arithmetic.transpose(orthogonal)],  # an orthogonal projection
+            [a, mask, arithmetic.inverse(a)] if rng.random() < 0.3 else [a],  # an oblique one
             [[[x * (i < j) for j, x in enumerate(row)] for i, row in enumerate(a)]],  # nilpotent
         ])  # fmt: skip
-        return [row[:cols] for row in reduce(exact.multiply, factors)[:rows]]
+        return [row[:cols] for row in reduce(arithmetic.multiply, factors)[:rows]]
 
 
 def _declared(s: Expr) -> list[Expr]:

@@ -12,7 +12,7 @@ from typing import Any
 
 import sympy
 
-from .core.clock import tick
+from ..language.clock import tick
 
 Matrix = list[list[Any]]
 _HUGE, _LONG = 2**20_000, 3000  # the limits on a fraction, and on the parts of a sympy number

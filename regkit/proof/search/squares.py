@@ -6,11 +6,11 @@ from fractions import Fraction
 from itertools import combinations
 from typing import TYPE_CHECKING
 
-from .core.rewriting import Poly, scale, subtract
-from .expr import Expr, number
+from ..core.rewriting import Poly, scale, subtract
+from ..language.expr import Expr, number
 
 if TYPE_CHECKING:
-    from .core.theory import Theory
+    from ..core.theory import Theory
 
 MAX_ROOTS = 8
 

@@ -1,0 +1,1 @@
+"""Expression trees, their shapes and notation, and the clock. Imports no other layer."""

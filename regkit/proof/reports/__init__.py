@@ -1,0 +1,1 @@
+"""Verdicts and chains, as a reader sees them. May import every other layer."""

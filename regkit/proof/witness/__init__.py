@@ -1,0 +1,1 @@
+"""Exact values at small instances, for counterexamples. May import language."""
