@@ -23,8 +23,8 @@ import nbformat
 import psutil
 from nbformat.v4 import new_code_cell, new_notebook
 
-from regkit.homework.build import build
-from regkit.homework.source import Question, read
+from regkit.homework.assignment.build import build
+from regkit.homework.assignment.source import Question, read
 
 ROOT = Path(__file__).parents[1]
 SOURCE = ROOT / "lectures" / "homework" / "hw1-least-squares.md"
@@ -130,7 +130,7 @@ def nbgrader_notebook(student: int) -> nbformat.NotebookNode:
         )
 
     setup = [block.text for block in ASSIGNMENT.all("given", "data")]
-    setup += ["from regkit.homework.data import Draws, student_data"]
+    setup += ["from regkit.homework.answers.data import Draws, student_data"]
     cells = [new_code_cell("\n".join([*setup, f"data = student_data(make_data, 's{student}')"]))]
     for q in QUESTIONS:
         cells.append(cell(answer(q, student), q.name, solution=True))

@@ -15,7 +15,7 @@ from pathlib import Path
 import nbformat
 from nbclient import NotebookClient
 
-from regkit.homework.build import build
+from regkit.homework.assignment.build import build
 from tools.layout import homework_sources, lecture_notebooks
 
 # Run after a lecture's last cell, as a student would move the slider after "Run All".

@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from regkit import course
-from regkit.homework.build import build
+from regkit.homework.assignment.build import build
 from tools import formulas, pairs
 from tools.conventions import has_code, tidy
 from tools.layout import DOCS, HOMEWORK, ROOT, homework_sources, lecture_notebooks

@@ -51,7 +51,7 @@ def main(argv: list[str] | None = None) -> int:
     lectures = [half.with_suffix(".ipynb") for half in args.lectures] or lecture_notebooks()
     jobs: list[Callable[[], object]] = [partial(sync_lecture, path, args) for path in lectures]
     if not args.lectures:
-        from regkit.homework.build import build  # slow to import, and only needed here
+        from regkit.homework.assignment.build import build  # slow to import, and only needed here
 
         jobs.append(write_formula_sheet)
         jobs += [partial(build, source, HOMEWORK) for source in homework_sources()]

@@ -6,7 +6,7 @@ import argparse
 import signal
 from pathlib import Path
 
-from regkit.homework.limits import Limits
+from regkit.homework.running.limits import Limits
 
 
 def register(subparsers: argparse._SubParsersAction) -> None:
@@ -60,14 +60,14 @@ def register(subparsers: argparse._SubParsersAction) -> None:
 
 
 def _build(args: argparse.Namespace) -> int:
-    from regkit.homework.build import build
+    from regkit.homework.assignment.build import build
 
     print(f"Wrote {build(args.source, args.out, solutions=args.solutions)}")
     return 0
 
 
 def _grade(args: argparse.Namespace) -> int:
-    from regkit.homework.grade import grade
+    from regkit.homework.grading.grade import grade
 
     # `kill` and a closed terminal then act as Ctrl-C does, which stops the running submissions.
     for ending in signal.Signals:

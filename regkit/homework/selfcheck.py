@@ -18,9 +18,9 @@ from typing import Any
 
 import numpy as np
 
-from regkit.homework.calls import BORROWED, call, pack, symbol_arguments, unpack
-from regkit.homework.data import PRACTICE_ID, Draws, normal_id, student_data
-from regkit.homework.values import (
+from regkit.homework.answers.calls import BORROWED, call, pack, symbol_arguments, unpack
+from regkit.homework.answers.data import PRACTICE_ID, Draws, normal_id, student_data
+from regkit.homework.answers.values import (
     NOT_ANSWERED,
     Case,
     Finding,
@@ -109,7 +109,7 @@ class Homework:
         self._namespace = namespace
         self._questions: dict[str, dict] = contents["questions"]
         if any(question["kind"] == "derive" for question in self._questions.values()):
-            importlib.import_module("regkit.homework.derive")  # now, so that no check has to wait
+            importlib.import_module("regkit.homework.answers.derive")  # so that no check waits
         self._make_data: Callable[[Draws], Mapping] | None = None
 
     def data(self, student_id: object, make_data: Callable[[Draws], Mapping]) -> SimpleNamespace:
@@ -214,7 +214,7 @@ class Homework:
 
 
 def _derive(question: dict, function: Callable) -> Report:
-    from regkit.homework.derive import self_check
+    from regkit.homework.answers.derive import self_check
 
     reply = call(function, "derive", symbol_arguments(question["symbols"]))
     finding, latex = self_check(question, reply)

@@ -7,10 +7,10 @@ import json
 import tempfile
 from pathlib import Path
 
-from regkit.homework import sandbox
-from regkit.homework.build import build
-from regkit.homework.grade import grade
-from regkit.homework.limits import Limits
+from regkit.homework.assignment.build import build
+from regkit.homework.grading.grade import grade
+from regkit.homework.running import sandbox
+from regkit.homework.running.limits import Limits
 
 TINY = Path(__file__).with_name("tiny.md")
 FORMULAS = Path(__file__).with_name("formulas.md")

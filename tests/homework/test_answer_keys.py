@@ -10,11 +10,11 @@ import numpy as np
 import pytest
 
 import regkit as rk
-from regkit.homework.calls import call
-from regkit.homework.derive import self_check
-from regkit.homework.key import Key
-from regkit.homework.source import read
-from regkit.homework.values import judge
+from regkit.homework.answers.calls import call
+from regkit.homework.answers.derive import self_check
+from regkit.homework.answers.values import judge
+from regkit.homework.assignment.key import Key
+from regkit.homework.assignment.source import read
 from regkit.proof import log
 
 HOMEWORK = Path(__file__).parents[2] / "lectures" / "homework"

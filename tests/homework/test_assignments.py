@@ -8,8 +8,8 @@ from pathlib import Path
 import matplotlib
 import pytest
 
-from regkit.homework.key import Key
-from regkit.homework.source import read
+from regkit.homework.assignment.key import Key
+from regkit.homework.assignment.source import read
 from tests.homework.classroom import Notebook, graded
 
 ROOT = Path(__file__).parents[2]

@@ -4,7 +4,7 @@ import math
 import numpy as np
 import pytest
 
-from regkit.homework.data import Draws, normal_id, student_data
+from regkit.homework.answers.data import Draws, normal_id, student_data
 
 
 def test_the_draws_never_change():

@@ -3,11 +3,11 @@ import time
 import pytest
 
 from regkit import proof
-from regkit.homework import formula_key
-from regkit.homework.calls import call
-from regkit.homework.derive import self_check
-from regkit.homework.key import Key
-from regkit.homework.source import read
+from regkit.homework.answers.calls import call
+from regkit.homework.answers.derive import self_check
+from regkit.homework.assignment import formula_key
+from regkit.homework.assignment.key import Key
+from regkit.homework.assignment.source import read
 from tests.homework.classroom import FORMULAS, Notebook, feedback, graded, table
 
 SIGNATURES = {"gradient": "X, y, w, lam", "loss": "X, y, w, c"}

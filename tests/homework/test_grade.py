@@ -14,8 +14,9 @@ import psutil
 import pytest
 
 from regkit.cli import main
-from regkit.homework import grade, reports, submissions
-from regkit.homework.data import student_data
+from regkit.homework.answers.data import student_data
+from regkit.homework.grading import grade, reports, submissions
+from regkit.homework.judging import judge
 from tests.homework.classroom import (
     FORMULAS,
     RIGHT,
@@ -28,7 +29,7 @@ from tests.homework.classroom import (
 )
 
 FORGE = """
-import regkit.homework.runner as runner
+import regkit.homework.running.runner as runner
 deep = None
 for _ in range(700):
     deep = [deep]
@@ -41,7 +42,8 @@ QUOTING = {
     "name": "def centre(X): return eval(f'n{X[0, 0]:.0f}')",
     "shape": "def centre(X): return [0] * int(abs(X[0, 0]))",
     "later": "seen = []\ncentre = seen.append\ndef describe(data): raise ValueError(seen[-1:])",
-    "reply": "import regkit.homework.runner as r\nr.call = lambda *a: {'problem': str(a[2])}",
+    "reply": "import regkit.homework.running.runner as r\n"
+    "r.call = lambda *a: {'problem': str(a[2])}",
 }
 BLANK = "def centre(X):\n    return ..."
 
@@ -289,7 +291,7 @@ def test_a_link_to_the_solutions_is_not_followed(tmp_path):
     assert "a link" in graded(tmp_path)["a.ipynb"]["status"]
 
 
-@pytest.mark.parametrize("where", [(grade, "mark"), (reports, "_gradebook")])
+@pytest.mark.parametrize("where", [(judge, "judgement"), (reports, "_gradebook")])
 def test_an_interrupted_run_leaves_the_gradebook_whole(tmp_path, monkeypatch, where):
     graded(tmp_path, {"a.ipynb": b""})
     before = (tmp_path / "out" / "gradebook.csv").read_bytes()
@@ -346,8 +348,8 @@ def test_without_bubblewrap_grading_refuses_unless_told(tmp_path, monkeypatch, c
 
 def test_expected_values_never_reach_the_submission(tmp_path, monkeypatch):
     sent = []
-    ask = grade.Session._exchange
-    monkeypatch.setattr(grade.Session, "_exchange", lambda s, r: sent.append(r) or ask(s, r))
+    ask = judge.Session._exchange
+    monkeypatch.setattr(judge.Session, "_exchange", lambda s, r: sent.append(r) or ask(s, r))
     graded(tmp_path, {"a.ipynb": Notebook("ada", solutions=False)})
     assert "271828" in json.dumps(sent)  # a hidden input
     assert "135914" not in json.dumps(sent) and "X.mean" not in json.dumps(sent)

@@ -3,8 +3,9 @@ import io
 
 import pytest
 
-from regkit.homework import grade
-from regkit.homework.execution import Outcome
+from regkit.homework.grading import grade
+from regkit.homework.judging import judge
+from regkit.homework.running.execution import Outcome
 from tests.homework.classroom import Notebook, feedback, graded, table
 
 
@@ -15,7 +16,7 @@ def without_running_code(monkeypatch):
     def execute(session, code, blanks, calls, limits):
         return Outcome(replies={c.name: [{"value": None}] * len(c.inputs) for c in calls})
 
-    monkeypatch.setattr(grade, "execute", execute)
+    monkeypatch.setattr(judge, "execute", execute)
 
 
 @pytest.fixture

@@ -9,7 +9,8 @@ import time
 import psutil
 import pytest
 
-from regkit.homework import grade, sandbox
+from regkit.homework.grading import grade
+from regkit.homework.running import sandbox
 from tests.homework.classroom import TINY, Notebook, feedback, graded, hand_in, has_sandbox
 
 pytestmark = [

@@ -3,8 +3,8 @@ import json
 import nbformat
 import pytest
 
-from regkit.homework.build import build
-from regkit.homework.source import SourceError
+from regkit.homework.assignment.build import build
+from regkit.homework.assignment.source import SourceError
 from tests.homework.classroom import FORMULAS, TINY, built
 
 

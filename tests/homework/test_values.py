@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from regkit.homework.calls import call, pack
-from regkit.homework.formulas import to_trees
-from regkit.homework.values import difference, plain
+from regkit.homework.answers.calls import call, pack
+from regkit.homework.answers.formulas import to_trees
+from regkit.homework.answers.values import difference, plain
 from regkit.proof import Derivation, log, scalar
 
 PAIR = (np.array([1.0, 2.0]), 3.0)

@@ -9,8 +9,8 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
-from regkit.homework.formulas import MAX_LINES, NotAFormula, bare_symbol, from_tree
-from regkit.homework.values import NOT_ANSWERED, Finding, difference, failure
+from regkit.homework.answers.formulas import MAX_LINES, NotAFormula, bare_symbol, from_tree
+from regkit.homework.answers.values import NOT_ANSWERED, Finding, difference, failure
 from regkit.proof import Expr, ShapeError, matrix
 from regkit.proof.language.clock import Undecided, time_limit
 from regkit.proof.text.printing import latex

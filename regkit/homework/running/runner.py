@@ -17,7 +17,7 @@ from types import ModuleType
 from typing import Any, TextIO
 
 from regkit.homework import selfcheck
-from regkit.homework.calls import call
+from regkit.homework.answers.calls import call
 
 # These leave nothing behind that an answer could need, and some would wait for a network.
 IGNORED_MAGICS = ("pip", "uv", "conda", "mamba", "micromamba", "matplotlib", "timeit", "debug")

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from nbformat import NotebookNode, v4
 
-from regkit.homework import handout
-from regkit.homework.files import write_whole
-from regkit.homework.key import Key
+from regkit.homework.assignment import handout
+from regkit.homework.assignment.key import Key
+from regkit.homework.assignment.source import read
 from regkit.homework.selfcheck import FORMAT
-from regkit.homework.source import read
+from regkit.homework.writing import write_whole
 
 # How JupyterLab and VS Code, and then Colab, are told to fold a cell away.
 FOLDED = {"jupyter": {"source_hidden": True}, "cellView": "form"}

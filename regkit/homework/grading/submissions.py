@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
 
-from regkit.homework.limits import MB
+from regkit.homework.judging.extraction import Unusable
+from regkit.homework.running.limits import MB
 
 MAX_FILE = 50 * MB
 MAX_ZIP = 2048 * MB
@@ -21,14 +22,6 @@ LITTER = {
     *("__macosx", ".ipynb_checkpoints", "__pycache__", ".git", ".venv", ".ds_store"),
     *("thumbs.db", "desktop.ini", "submission_metadata.yml", "submission_metadata.csv"),
 }
-
-
-class Unusable(Exception):
-    """A file that cannot be marked, with its status in the gradebook and its ID, if known."""
-
-    def __init__(self, status: str, student: str = "") -> None:
-        super().__init__(status)
-        self.student = student
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,9 @@
 import pytest
 
-from regkit.homework import handout
-from regkit.homework.key import Key
-from regkit.homework.source import read
-from regkit.homework.submissions import Unusable
-from regkit.homework.work import Reader
+from regkit.homework.assignment import handout
+from regkit.homework.assignment.key import Key
+from regkit.homework.assignment.source import read
+from regkit.homework.judging.extraction import Reader, Unusable
 from tests.homework.classroom import TINY, Notebook
 
 

@@ -12,9 +12,9 @@ from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
-from regkit.homework import sandbox
-from regkit.homework.execution import Outcome, Statement
-from regkit.homework.files import write_whole
+from regkit.homework.running import sandbox
+from regkit.homework.running.execution import Outcome, Statement
+from regkit.homework.writing import write_whole
 
 
 class SavedRuns:

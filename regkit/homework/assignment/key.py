@@ -16,13 +16,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from regkit.homework.calls import call, pack, unpack
-from regkit.homework.data import PRACTICE_ID, Draws, student_data
-from regkit.homework.source import Assignment, Block, Question, SourceError
-from regkit.homework.values import Case, Finding, difference, judge, judge_each, plain
+from regkit.homework.answers.calls import call, pack, unpack
+from regkit.homework.answers.data import PRACTICE_ID, Draws, student_data
+from regkit.homework.answers.values import Case, Finding, difference, judge, judge_each, plain
+from regkit.homework.assignment.source import Assignment, Block, Question, SourceError
 
 if TYPE_CHECKING:
-    from regkit.homework.formula_key import FormulaKey
+    from regkit.homework.assignment.formula_key import FormulaKey
 
 RULES = {
     "derive": ("allow", "given", "start", "steps"),
@@ -131,7 +131,7 @@ class Key:
         solution: Callable,
         mistakes: list[tuple[str, Callable]],
     ) -> None:
-        from regkit.homework.formula_key import FormulaKey
+        from regkit.homework.assignment.formula_key import FormulaKey
 
         parameters = [*inspect.signature(solution).parameters]
         symbols = rules.pop("namespace")

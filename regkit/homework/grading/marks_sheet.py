@@ -12,9 +12,9 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from regkit.homework.data import normal_id
-from regkit.homework.files import csv_text, inert, write_whole
-from regkit.homework.marking import Answer, Result
+from regkit.homework.answers.data import normal_id
+from regkit.homework.grading.results import Answer, Result
+from regkit.homework.writing import csv_text, inert, write_whole
 
 COLUMNS = ("key", "question", "student", "max", "mark", "comment", "answer", "note", "file")
 TYPED = ("mark", "comment")

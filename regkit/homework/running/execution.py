@@ -9,8 +9,8 @@ import contextlib
 import time
 from dataclasses import dataclass, field
 
-from regkit.homework.limits import Limits
-from regkit.homework.session import OutOfTime, Session, Stopped
+from regkit.homework.running.limits import Limits
+from regkit.homework.running.session import OutOfTime, Session, Stopped
 
 MAX_STOPS_IN_NOTEBOOK = 3
 MAX_STOPS_IN_QUESTION = 2

@@ -1,67 +1,36 @@
-"""Turning a submission's replies into points, in the grader's own process."""
+"""Turning a submission's replies into findings, in the grader's own process."""
 
-import hashlib
-import json
 import re
 from dataclasses import dataclass, field
 
-from regkit.homework.calls import RAISED
-from regkit.homework.execution import Calls, Outcome
-from regkit.homework.hidden import judge_hidden
-from regkit.homework.key import Key
-from regkit.homework.source import Question
-from regkit.homework.values import NOT_ANSWERED, Finding, judge_each
-from regkit.homework.work import Work
+from regkit.homework.answers.calls import RAISED
+from regkit.homework.answers.values import NOT_ANSWERED, Finding, judge_each
+from regkit.homework.assignment.key import Key
+from regkit.homework.assignment.source import Question
+from regkit.homework.judging.extraction import Work
+from regkit.homework.judging.hidden_cases import judge_hidden
+from regkit.homework.running.execution import Calls, Outcome
 
 UNDEFINED = (RAISED.format("NameError"), RAISED.format("ModuleNotFoundError"))
 
 
-@dataclass
-class Answer:
+@dataclass(frozen=True)
+class Judged:
+    """What was found of one answer. A finding with no credit leaves it to a person."""
+
     question: Question
     findings: list[Finding]
-    key: str  # ties a mark in marks.csv to this student's present answer
-    text: str = ""  # what the instructor reads to mark it
-    hand_mark: float | None = None
-    comment: str = ""
-
-    @property
-    def machine_mark(self) -> float | None:
-        credits = [finding.credit for finding in self.findings if finding.credit is not None]
-        if len(credits) < len(self.findings):
-            return None
-        return round(self.question.points * sum(credits) / len(credits), 2)
-
-    @property
-    def mark(self) -> float | None:
-        return self.machine_mark if self.hand_mark is None else self.hand_mark
+    text: str  # what a person reads to mark it, as Markdown
+    identity: object  # JSON that changes when the answer does; hand marks are tied to it
 
 
-@dataclass
-class Result:
-    """One row of the gradebook. A file that could not be marked has no answers."""
+@dataclass(frozen=True)
+class Judgement:
+    """What was found in one notebook. One that could not be judged has no answers."""
 
-    file: str
-    student: str
-    status: str
-    answers: list[Answer] = field(default_factory=list)
+    answers: list[Judged]
     problems: list[tuple[int, str, str]] = field(default_factory=list)  # cell, code, what happened
-
-    @property
-    def score(self) -> float:
-        return sum(a.machine_mark or 0 for a in self.answers if a.hand_mark is None)
-
-    @property
-    def hand_score(self) -> float:
-        return sum(answer.hand_mark or 0 for answer in self.answers)
-
-    @property
-    def pending(self) -> int:
-        return sum(answer.mark is None for answer in self.answers)
-
-    @property
-    def total(self) -> float | None:
-        return self.score + self.hand_score if self.answers and not self.pending else None
+    stopped: str = ""  # why it did not run to its end, or could not be judged
 
 
 def calls_for(key: Key, student: str) -> list[Calls]:
@@ -81,7 +50,7 @@ def calls_for(key: Key, student: str) -> list[Calls]:
     return sorted(calls, key=lambda call: call.kind == "implement")
 
 
-def mark(key: Key, file: str, work: Work, calls: list[Calls], outcome: Outcome) -> Result:
+def judgement(key: Key, work: Work, calls: list[Calls], outcome: Outcome) -> Judgement:
     inputs = {call.name: call.inputs for call in calls}
     code = [text.split() for _, text in work.code]
     words = {word for _, text in work.code for word in re.findall(r"\w+", text)}
@@ -111,15 +80,12 @@ def mark(key: Key, file: str, work: Work, calls: list[Calls], outcome: Outcome) 
                 judge_hidden(case, reply, numbers.tolerance, words, outcome.stops)
                 for case, reply in pairs
             ]
-        answers.append(Answer(question, findings, _key(work.student, question, identity), text))
+        answers.append(Judged(question, findings, text, identity))
     problems = [
         (statement.cell, statement.code.strip().partition("\n")[0][:80], problem)
         for statement, problem in outcome.problems.items()
     ]
-    status = outcome.stops[0] if outcome.stops else "graded"
-    if work.other_ids:
-        status += f", several IDs (also {work.other_ids[0]})"
-    return Result(file, work.student, status, answers, problems)
+    return Judgement(answers, problems, outcome.stops[0] if outcome.stops else "")
 
 
 def _lacking(outcome: Outcome, own_words: set[str]) -> str:
@@ -135,10 +101,3 @@ def _explain(text: str | None) -> tuple[list[Finding], str]:
     if text is None:
         return [Finding(None, "This question is missing from the notebook.")], ""
     return [Finding(None) if text else Finding(0, NOT_ANSWERED)], text
-
-
-def _key(student: str, question: Question, answer: object) -> str:
-    """Stored in marks.csv, so it must never change. The letter keeps it from being a number."""
-    return (
-        "k" + hashlib.sha256(json.dumps([student, question.name, answer]).encode()).hexdigest()[:12]
-    )

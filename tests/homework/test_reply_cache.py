@@ -2,7 +2,8 @@
 
 import pytest
 
-from regkit.homework import grade, sandbox, session
+from regkit.homework.judging import judge
+from regkit.homework.running import sandbox, session
 from tests.homework.classroom import TINY, Notebook, feedback, graded, has_sandbox
 
 pytestmark = [
@@ -13,8 +14,8 @@ pytestmark = [
 
 @pytest.fixture
 def runs(monkeypatch):
-    made, execute = [], grade.execute
-    monkeypatch.setattr(grade, "execute", lambda *a: made.append(a) or execute(*a))
+    made, execute = [], judge.execute
+    monkeypatch.setattr(judge, "execute", lambda *a: made.append(a) or execute(*a))
     return made
 
 

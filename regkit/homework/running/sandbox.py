@@ -11,9 +11,9 @@ import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from regkit.homework.limits import MB, Limits
+from regkit.homework.running.limits import MB, Limits
 
-PACKAGE = Path(__file__).parents[1]
+PACKAGE = Path(__file__).parents[2]
 SCRATCH = "/scratch"
 PREFIX_PARTS = ("bin", "lib", "lib64", "pyvenv.cfg", "share/zoneinfo")
 SYSTEM = (

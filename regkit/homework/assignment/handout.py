@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from regkit.homework.key import Key
+from regkit.homework.assignment.key import Key
+from regkit.homework.assignment.source import Block, Question
 from regkit.homework.selfcheck import FORMAT
-from regkit.homework.source import Block, Question
 
 ID_PROMPT = """\
 Type your student ID between the quotes, then run the cells in order. Each answer is a function: \

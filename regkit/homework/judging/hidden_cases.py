@@ -8,9 +8,9 @@ import builtins
 import re
 from collections.abc import Mapping
 
-from regkit.homework.calls import BORROWED, RAISED
-from regkit.homework.execution import NOT_TRIED, STOPPED
-from regkit.homework.values import NOT_ANSWERED, Case, Finding, judge
+from regkit.homework.answers.calls import BORROWED, RAISED
+from regkit.homework.answers.values import NOT_ANSWERED, Case, Finding, judge
+from regkit.homework.running.execution import NOT_TRIED, STOPPED
 
 ERRORS = [name for name in vars(builtins) if name.endswith("Error")] + ["LinAlgError", "SystemExit"]
 SENTENCES = [NOT_ANSWERED, BORROWED, NOT_TRIED, *map(RAISED.format, ERRORS)]

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import jinja2
 
-from regkit.homework.files import csv_text, inert, write_whole
-from regkit.homework.marking import Answer, Result
-from regkit.homework.source import GRADEBOOK_COLUMNS, Assignment, Question
-from regkit.homework.values import grouped
+from regkit.homework.answers.values import grouped
+from regkit.homework.assignment.source import GRADEBOOK_COLUMNS, Assignment, Question
+from regkit.homework.grading.results import Answer, Result
+from regkit.homework.writing import csv_text, inert, write_whole
 
 GENERATOR = '<meta name="generator" content="regkit homework">'
 BANDS = ("none", "under half", "half or more", "full", "waiting")
@@ -44,7 +44,7 @@ def check_folder(out: Path, assignment: Assignment) -> None:
 
 def write(out: Path, assignment: Assignment, results: list[Result]) -> None:
     templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("regkit.homework"),
+        loader=jinja2.PackageLoader("regkit.homework.grading"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

@@ -11,10 +11,9 @@ import re
 import symtable
 from dataclasses import dataclass
 
-from regkit.homework import handout
-from regkit.homework.data import PRACTICE_ID, normal_id
-from regkit.homework.source import Assignment
-from regkit.homework.submissions import Unusable
+from regkit.homework.answers.data import PRACTICE_ID, normal_id
+from regkit.homework.assignment import handout
+from regkit.homework.assignment.source import Assignment
 
 MAX_CODE = 1_000_000
 MAX_ANSWER = 50_000
@@ -26,6 +25,14 @@ STAMP = re.compile(r"""\bhomework = Homework\(\s*["']([^"'\n]{1,100})["']""")
 # A code cell that starts with a comment or a string, or has a sentence in it.
 PROSE = re.compile(r"""\A\s*[#"']|(?:\b[^\W\d_]{1,30}[,.]? ){5}""")
 LABEL = re.compile(r"^[#*_ \t]{0,9}Your answer to[ `]{1,3}(\w+)`?[:*_ \t]*", re.I | re.M)
+
+
+class Unusable(Exception):
+    """A file that cannot be marked, with its status in the gradebook and its ID, if known."""
+
+    def __init__(self, status: str, student: str = "") -> None:
+        super().__init__(status)
+        self.student = student
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,8 @@ from dataclasses import dataclass, field
 
 import psutil
 
-from regkit.homework import sandbox
-from regkit.homework.limits import MB, Limits
+from regkit.homework.running import sandbox
+from regkit.homework.running.limits import MB, Limits
 
 START_SECONDS = 60
 # A process that got this share of a core and still timed out was not held up by other work.
@@ -37,7 +37,7 @@ spec = importlib.util.spec_from_file_location("regkit", sys.argv[1])
 sys.modules["regkit"] = importlib.util.module_from_spec(spec)
 spec.loader.exec_module(sys.modules["regkit"])
 del sys.argv[1:]
-from regkit.homework.runner import main
+from regkit.homework.running.runner import main
 main()
 """
 

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from regkit.homework.data import Data
-from regkit.homework.values import NOT_ANSWERED, plain
+from regkit.homework.answers.data import Data
+from regkit.homework.answers.values import NOT_ANSWERED, plain
 
 # An Implement question may call nothing in these, whatever else its rules forbid.
 READY_MADE = ("regkit.solvers", "sklearn", "statsmodels")
@@ -45,7 +45,7 @@ def unpack(packed: Any) -> Any:
         case {"array": rows}:
             return np.array(rows)
         case {"symbol": [name, shape]}:
-            from regkit.homework.formulas import bare_symbol
+            from regkit.homework.answers.formulas import bare_symbol
 
             return bare_symbol(name, shape)
         case list():
@@ -59,7 +59,7 @@ def call(function: object, kind: str, arguments: list, forbid: Sequence[str] = (
         return {"problem": NOT_ANSWERED}
     encode: Callable[[Any], Any] = _named if kind == "analyse" else plain
     if kind == "derive":
-        from regkit.homework.formulas import to_trees
+        from regkit.homework.answers.formulas import to_trees
 
         encode = to_trees
     unpacked = unpack(arguments)

@@ -1,0 +1,1 @@
+"""From an assignment's source to its handout and key. Imports `answers` and `selfcheck`."""
