@@ -3,6 +3,8 @@
 import ast
 import subprocess
 import sys
+from collections import defaultdict
+from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 
 import pytest
@@ -21,6 +23,15 @@ MAY_IMPORT = {
     "homework": {"__init__", "solvers", "proof"},
     "cli": {"course", "homework"},
 }
+# The same for the checker's layers. The evaluator judges the prover, so they share no algebra.
+PROOF_LAYERS = {
+    "language": set(),
+    "text": {"language"},
+    "witness": {"language"},
+    "search": {"language"},
+    "core": {"language", "search"},
+    "reports": {"language", "text", "witness", "core"},
+}
 MAINTAINERS_ONLY = {"tools", "tests", "benchmarks", "lectures"}
 
 
@@ -33,6 +44,39 @@ def imported(path):
         elif isinstance(node, ast.ImportFrom):
             module = resolve_name("." * node.level + (node.module or ""), package)
             yield from (f"{module}.{alias.name}" for alias in node.names)
+
+
+def module_of(name):
+    """The parts of the path to the file that holds this name."""
+    parts = tuple(name.split("."))
+    while not (path := ROOT.joinpath(*parts)).is_dir() and not path.with_suffix(".py").exists():
+        parts = parts[:-1]
+    return (*parts, "__init__") if path.is_dir() else parts
+
+
+def edges(package):
+    """Each file of a package, paired with each file of that package that it imports."""
+    for path in (ROOT / package).rglob("*.py"):
+        for name in imported(path):
+            if name.split(".")[0] == package:
+                yield path.relative_to(ROOT).with_suffix("").parts, module_of(name)
+
+
+@pytest.mark.parametrize("package", ["regkit", "tools"])
+def test_no_files_or_folders_import_each_other(package):
+    needs = defaultdict(set)
+    for source, target in edges(package):
+        # An import joins the two files or folders at which the paths part.
+        fork = next(k for k, (a, b) in enumerate(zip(source, target, strict=False), 1) if a != b)
+        needs["/".join(source[:fork])].add("/".join(target[:fork]))
+    TopologicalSorter(needs).prepare()  # raises CycleError, which names the cycle
+
+
+def test_each_layer_of_the_checker_imports_only_those_below_it():
+    for source, target in edges("regkit"):
+        if source[1] == "proof" and len(source) > 3:
+            layer = source[2]
+            assert target[2] in {layer, *PROOF_LAYERS[layer]}, f"{source} imports {target}"
 
 
 def test_imports_run_one_way():

@@ -9,7 +9,7 @@ from unittest import mock
 
 import nbformat
 
-from regkit.proof import Expr, derivation, verdict
+from regkit.proof import Expr, Verdict, checking, derivation
 
 
 class Claim(NamedTuple):
@@ -20,9 +20,9 @@ class Claim(NamedTuple):
 
 def claims(notebook: Path) -> list[Claim]:
     found: dict[Claim, None] = {}
-    decide = verdict.decide
+    decide = checking.decide
 
-    def record(statement: Expr, given: list[Expr], *args: Any, **options: Any) -> verdict.Verdict:
+    def record(statement: Expr, given: list[Expr], *args: Any, **options: Any) -> Verdict:
         result = decide(statement, given, *args, **options)
         found[Claim(statement, tuple(given), result.status)] = None
         return result
@@ -30,7 +30,7 @@ def claims(notebook: Path) -> list[Claim]:
     cells = [c.source for c in nbformat.read(notebook, 4).cells if c.cell_type == "code"]
     names: dict[str, Any] = {}
     with (
-        mock.patch.object(verdict, "decide", record),
+        mock.patch.object(checking, "decide", record),
         mock.patch.object(derivation, "decide", record),
         contextlib.redirect_stdout(io.StringIO()),
     ):

@@ -7,6 +7,8 @@ except ModuleNotFoundError as error:
         'regkit.proof needs the lab extra: run pip install ".[lab]" in a clone of the course'
     ) from error
 
+from .checking import check
+from .core.expansion import expand
 from .derivation import Definitions, Derivation, StepError
 from .language.convert import as_expr
 from .language.expr import Expr
@@ -45,8 +47,12 @@ from .language.notation import (
     zeros,
 )
 from .language.shapes import ShapeError
-from .solving import expand, solve
-from .verdict import Verdict, check
+from .reports.verdict import Verdict
+from .solving import solve
+from .text import printing as _printing
+
+Expr.as_text = _printing.text
+Expr.as_latex = lambda e: _printing.latex(_printing.spelled_out(e))
 
 __all__ = [
     "Definitions", "Derivation", "E", "Eq", "Expr", "Ne", "ShapeError", "StepError", "Verdict",

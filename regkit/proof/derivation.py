@@ -5,16 +5,17 @@ from __future__ import annotations
 from copy import copy
 from typing import Any
 
+from .checking import decide
 from .core.prover import restates
 from .language.clock import Undecided, time_limit
 from .language.convert import as_expr, statements
 from .language.expr import Expr
 from .language.shapes import STATEMENT, ShapeError
-from .reports import chain_layout, explanation
+from .reports import chain_layout, wording
 from .reports.chain_layout import Step
+from .reports.verdict import Verdict
 from .text import printing
 from .text.name_clashes import check_names
-from .verdict import Verdict, decide
 
 
 class StepError(ValueError):
@@ -115,15 +116,15 @@ class Derivation:
         return Expr(last.link, first.line[0], last.line[0])
 
     def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, str], dict[str, Any]]:
-        head, standing = self._head(explanation.MARKDOWN), self._standing(explanation.MARKDOWN)
+        head, standing = self._head(wording.MARKDOWN), self._standing(wording.MARKDOWN)
         rows = chain_layout.aligned_rows(self.steps)
         body = " \\\\\n".join(rows)
         markdown = f"{head}\n\n$$\n\\begin{{aligned}}\n{body}\n\\end{{aligned}}\n$$\n\n{standing}"
         shown = [e for step in self._ends for e in step.line]
         terms = printing.abbreviations(*shown, *self._conditions, *self.assumptions)
         clauses = {
-            "Given": explanation.MARKDOWN.hypotheses([*self._conditions, *self.assumptions]),
-            "Here": explanation.MARKDOWN.listed([printing.spelled_out(e) for e in terms]),
+            "Given": wording.MARKDOWN.hypotheses([*self._conditions, *self.assumptions]),
+            "Here": wording.MARKDOWN.listed([printing.spelled_out(e) for e in terms]),
         }
         # Slides and the formula sheet are built from these parts.
         parts = {
@@ -139,9 +140,9 @@ class Derivation:
 
     def __repr__(self) -> str:
         lines = (
-            self._head(explanation.TEXT),
+            self._head(wording.TEXT),
             *chain_layout.text_rows(self.steps),
-            self._standing(explanation.TEXT),
+            self._standing(wording.TEXT),
         )
         return "\n".join(filter(None, lines))
 
@@ -151,17 +152,17 @@ class Derivation:
 
     @property
     def _conditions(self) -> list[Expr]:
-        return explanation.conditions(self._expressions, self.given)
+        return wording.conditions(self._expressions, self.given)
 
-    def _head(self, style: explanation.Style) -> str:
+    def _head(self, style: wording.Style) -> str:
         title = style.bold(self.title.rstrip(".") + ".") if self.title else ""
         given = f" Given {style.hypotheses(self._conditions)}:" if self._conditions else ""
         return (title + given).strip()
 
-    def _standing(self, style: explanation.Style) -> str:
+    def _standing(self, style: wording.Style) -> str:
         if len(self.steps) == 1:
             return "No step has been taken yet."
-        return explanation.standing(self._expressions, self.assumptions, style)
+        return wording.standing(self._expressions, self.assumptions, style)
 
 
 def _restates(new: Expr, earlier: tuple[Expr, ...]) -> bool:

@@ -1,1 +1,1 @@
-"""The trusted core: everything that a verdict of "proved" rests on."""
+"""The prover, which "proved" rests on. May import language, and search for proposals."""

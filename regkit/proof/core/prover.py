@@ -5,14 +5,13 @@ from functools import cache
 from itertools import product
 from typing import Any
 
-from ..language.expr import BINDERS, Expr, difference, dummy, substitute, unfold, walk
+from ..language.expr import BINDERS, OPTIMISERS, Expr, difference, dummy, substitute, unfold, walk
 from ..search.squares import likely_squares
 from .rewriting import Poly, monomial, multiply, subtract
 from .signs import NONNEGATIVE, POSITIVE
 from .theory import Theory
 
 OPPOSITE = {"eq": "ne", "ne": "eq", "ge": "lt", "lt": "ge", "gt": "le", "le": "gt"}
-OPTIMISERS = ("argmin", "argmax")
 
 
 def prove(claim: Expr, given: list[Expr]) -> list[Expr] | None:

@@ -8,14 +8,11 @@ the algebra confirms it.
 from __future__ import annotations
 
 from itertools import combinations, combinations_with_replacement, permutations
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, Protocol
 
 from ..language.expr import BINDERS, Expr, dummy, number, substitute, unfold, walk
 from ..search.simplex import nonnegative_weights
-from .rewriting import add, scale
-
-if TYPE_CHECKING:
-    from .theory import Theory
+from .rewriting import Poly, add, scale
 
 UNKNOWN, NONNEGATIVE, POSITIVE = range(3)
 
@@ -27,8 +24,20 @@ class Fact(NamedTuple):
     strict: bool
 
 
+class Known(Protocol):
+    """What a proof of a sign needs of the theory."""
+
+    facts: list[Fact]
+
+    def poly(self, e: Expr) -> Poly: ...
+    def reduce(self, p: Poly) -> Poly: ...
+    def equal(self, a: Expr, b: Expr) -> bool: ...
+    def is_size(self, s: Expr) -> bool: ...
+    def known_inverse(self, p: Poly) -> Poly | None: ...
+
+
 class Signs:
-    def __init__(self, theory: Theory) -> None:
+    def __init__(self, theory: Known) -> None:
         self.theory = theory
         self.known: dict[Expr, int] = {}
 

@@ -2,14 +2,25 @@
 
 import math
 import numbers
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
+from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
 import sympy as sp
 from sympy.matrices.expressions.matexpr import MatrixElement
 
-from .expr import Expr, TooLarge, chain, number, size_names, symbol, unfold, unused_name
+from .expr import (
+    Expr,
+    TooLarge,
+    as_expr,
+    chain,
+    number,
+    select,
+    symbol,
+    unfold,
+    unused_name,
+)
 from .shapes import SCALAR, ShapeError, Size
 
 MAX_DIGITS = 600
@@ -28,37 +39,48 @@ _FUNCTIONS = {
 }
 
 
-def as_expr(value: Any) -> Expr:
-    """The expression for a sympy expression or relation, a number, or an expression."""
-    if isinstance(value, Expr):
-        return value
-    if isinstance(value, bool | sp.logic.boolalg.BooleanAtom):
-        raise ValueError(
-            f"got {value} where mathematics was expected. Python's == and sympy's Eq can "
-            "collapse to True or False as they are typed (Eq does when shapes differ, as in "
-            "Eq(matrix, 0)): use Eq from regkit.proof"
-        )
-    if isinstance(value, numbers.Rational):
-        exact = Fraction(int(value.numerator), int(value.denominator))
-        if max(abs(exact.numerator), exact.denominator) > 10**MAX_DIGITS:
-            raise TooLarge(f"a number may have {MAX_DIGITS} digits: use a symbol in its place")
-        return number(exact)
-    if isinstance(value, sp.Float) and sp.Rational(value) != _nearest_double(value):
-        return as_expr(Fraction(str(value)))
-    if isinstance(value, numbers.Real | sp.Float) and math.isfinite(value):
-        # 0.1 and 1/3 mean the fractions that were typed, not their nearest binary numbers.
-        simple = Fraction(float(value)).limit_denominator(10**6)
-        return number(simple if float(simple) == float(value) else Fraction(repr(float(value))))
-    if isinstance(value, sp.Basic | sp.MatrixBase):
-        return _from_sympy(value, {})
+@as_expr.register(bool)
+@as_expr.register(sp.logic.boolalg.BooleanAtom)
+def _truth_value(value: Any) -> Expr:
     raise ValueError(
-        f"{value!r:.80} is not supported: give a sympy expression, a number or an "
-        "expression built with regkit.proof"
+        f"got {value} where mathematics was expected. Python's == and sympy's Eq can "
+        "collapse to True or False as they are typed (Eq does when shapes differ, as in "
+        "Eq(matrix, 0)): use Eq from regkit.proof"
     )
 
 
-def _nearest_double(x: sp.Float) -> Any:
-    return sp.Rational(float(x)) if math.isfinite(x) else None
+@as_expr.register(numbers.Rational)
+@as_expr.register(sp.Rational)
+def _fraction(value: Any) -> Expr:
+    exact = Fraction(int(value.numerator), int(value.denominator))
+    if max(abs(exact.numerator), exact.denominator) > 10**MAX_DIGITS:
+        raise TooLarge(f"a number may have {MAX_DIGITS} digits: use a symbol in its place")
+    return number(exact)
+
+
+@as_expr.register(numbers.Real)
+@as_expr.register(sp.Float)
+def _decimal(value: Any) -> Expr:
+    """The decimal that was typed: 0.1 is 1/10, not the binary number nearest to it."""
+    if isinstance(value, sp.Float):  # it prints fewer digits than a double has
+        is_double = math.isfinite(value) and sp.Rational(value) == Fraction(float(value))
+        value = float(value) if is_double and value == sp.Float(float(value)) else value
+    elif not math.isfinite(value):
+        raise ValueError(f"{value} is not supported: the checker knows only finite numbers")
+    typed = Decimal(str(value))
+    # A float with all its digits was computed, as 1/3 is. A short fraction has fewer digits
+    # than that, so it does not round to the same float by chance.
+    if isinstance(value, float) and len(typed.normalize().as_tuple().digits) > 15:
+        short = Fraction(value).limit_denominator(10**6)
+        if float(short) == value and abs(short.numerator) * short.denominator < 10**9:
+            return number(short)
+    return _fraction(Fraction(typed))
+
+
+@as_expr.register(sp.Basic)
+@as_expr.register(sp.MatrixBase)
+def _symbolic(value: Any) -> Expr:
+    return _from_sympy(value, {})
 
 
 def statements(given: Any) -> list[Expr]:
@@ -242,45 +264,3 @@ def dimension(size: Any) -> Size:
     if result.is_positive is False:
         raise ShapeError(f"a size must be at least 1, not {size}")
     return int(result) if result.is_Integer else result
-
-
-def select(a: Expr, key: Any) -> Expr:
-    """`a[key]`. Whole numbers count from 0, as in sympy and numpy."""
-
-    def position(i: Any, size: Size) -> Expr:
-        if isinstance(i, int) and i >= 0 and (not isinstance(size, int) or i < size):
-            return Expr("unit", size, i)
-        if isinstance(i, Expr) and i.is_a("index"):
-            return i
-        raise ShapeError(f"cannot take entry {i} of {size} in {a}: make an index with index()")
-
-    rows, cols = a.shape
-    match key:
-        case 0, 0 if a.is_scalar:
-            return a
-        case slice(start=None, stop=None, step=None), j:
-            return Expr("column", a, position(j, cols))
-        case i, 0 if cols == 1:
-            return Expr("entry", a, position(i, rows))
-        case i, j:
-            return Expr("entry", a, position(i, rows), position(j, cols))
-    return Expr("entry" if cols == 1 else "row", a, position(key, rows))
-
-
-def replacements(values: Mapping[Any, Any], within: Expr) -> dict[Expr, Expr]:
-    """The argument of `subs`, checked."""
-    pairs = {as_expr(old): as_expr(new) for old, new in values.items()}
-    for old, new in pairs.items():
-        if old.op != "symbol":
-            raise ValueError(f"only a symbol can be replaced, not {old}")
-        if old.is_scalar and old.args[0] in size_names(within):
-            raise ValueError(
-                f"{old} gives a shape in {within}: say given=[Eq({old}, {new})] instead"
-            )
-        if old.is_a("index") and new.op == "number" and new.args[0].denominator == 1:
-            pairs[old] = select(old, int(new.args[0])).parts[-1]  # that unit vector
-        elif new is number(0):
-            pairs[old] = new if old.is_scalar else Expr("zeros", *old.shape)
-        elif old.shape != new.shape or old.is_a("index") != new.is_a("index"):
-            raise ShapeError(f"cannot put {new} in the place of {old}: the shapes differ")
-    return pairs

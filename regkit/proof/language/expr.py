@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
-from functools import reduce
-from typing import Any
+from functools import reduce, singledispatch
+from typing import Any, ClassVar
 from weakref import WeakValueDictionary
 
 from .clock import Undecided
-from .shapes import SCALAR, Shape, shape_of
+from .shapes import SCALAR, Shape, ShapeError, Size, shape_of
 
 # These bind their second argument within their first.
 BINDERS = frozenset({"sum", "product", "for_all", "grad", "argmin", "argmax"})
+OPTIMISERS = ("argmin", "argmax")
 MAX_DEPTH, MAX_LENGTH = 200, 200_000
 
 
@@ -22,8 +23,6 @@ class TooLarge(ValueError, Undecided):
 
 def _operator(op: str, swapped: bool = False) -> Callable[[Expr, Any], Expr]:
     def method(self: Expr, other: Any) -> Expr:
-        from .convert import as_expr
-
         pair = (self, as_expr(other))
         return Expr(op, *(pair[::-1] if swapped else pair))
 
@@ -44,6 +43,10 @@ class Expr:
     random: bool  # whether a random symbol stands outside every expectation
     depth: int
     length: int  # the number of nodes, written out in full
+
+    # The printer lies in a layer above this one, and regkit.proof hands it down.
+    as_text: ClassVar[Callable[[Expr], str]]
+    as_latex: ClassVar[Callable[[Expr], str]]
 
     _known: WeakValueDictionary[tuple[Any, ...], Expr] = WeakValueDictionary()
     __array_ufunc__ = None  # makes numpy's numbers defer to the operators below
@@ -114,8 +117,6 @@ class Expr:
 
     def __getitem__(self, key: Any) -> Expr:
         """`y[i]` and `A[i, j]` are entries; `X[i]` is row i, as a column; `X[:, j]` column j."""
-        from .convert import select
-
         return select(self, key)
 
     __iter__ = None  # or Python would iterate by indexing, for ever
@@ -139,8 +140,6 @@ class Expr:
 
     def subs(self, values: Mapping[Any, Any]) -> Expr:
         """Replace symbols, all at once: `L.subs({w: w_hat})`."""
-        from .convert import replacements
-
         return substitute(self, replacements(values, self))
 
     @property
@@ -161,14 +160,21 @@ class Expr:
         return self.op == "symbol" and kind in self.args[3]
 
     def __repr__(self) -> str:
-        from ..text.printing import text
-
-        return text(self)
+        return Expr.as_text(self)
 
     def _repr_latex_(self) -> str:
-        from ..text.printing import latex, spelled_out
+        return rf"$\displaystyle {Expr.as_latex(self)}$"
 
-        return rf"$\displaystyle {latex(spelled_out(self))}$"
+
+@singledispatch
+def as_expr(value: Any) -> Expr:
+    """The expression for a sympy expression or relation, a number, or an expression."""
+    if isinstance(value, Expr):  # `convert` registers the other types
+        return value
+    raise ValueError(
+        f"{value!r:.80} is not supported: give a sympy expression, a number or an "
+        "expression built with regkit.proof"
+    )
 
 
 def number(value: int | Fraction) -> Expr:
@@ -267,6 +273,48 @@ def substitute(root: Expr, values: Mapping[Expr, Expr]) -> Expr:
         return done[e]
 
     return visit(root)
+
+
+def select(a: Expr, key: Any) -> Expr:
+    """`a[key]`. Whole numbers count from 0, as in sympy and numpy."""
+
+    def position(i: Any, size: Size) -> Expr:
+        if isinstance(i, int) and i >= 0 and (not isinstance(size, int) or i < size):
+            return Expr("unit", size, i)
+        if isinstance(i, Expr) and i.is_a("index"):
+            return i
+        raise ShapeError(f"cannot take entry {i} of {size} in {a}: make an index with index()")
+
+    rows, cols = a.shape
+    match key:
+        case 0, 0 if a.is_scalar:
+            return a
+        case slice(start=None, stop=None, step=None), j:
+            return Expr("column", a, position(j, cols))
+        case i, 0 if cols == 1:
+            return Expr("entry", a, position(i, rows))
+        case i, j:
+            return Expr("entry", a, position(i, rows), position(j, cols))
+    return Expr("entry" if cols == 1 else "row", a, position(key, rows))
+
+
+def replacements(values: Mapping[Any, Any], within: Expr) -> dict[Expr, Expr]:
+    """The argument of `subs`, checked."""
+    pairs = {as_expr(old): as_expr(new) for old, new in values.items()}
+    for old, new in pairs.items():
+        if old.op != "symbol":
+            raise ValueError(f"only a symbol can be replaced, not {old}")
+        if old.is_scalar and old.args[0] in size_names(within):
+            raise ValueError(
+                f"{old} gives a shape in {within}: say given=[Eq({old}, {new})] instead"
+            )
+        if old.is_a("index") and new.op == "number" and new.args[0].denominator == 1:
+            pairs[old] = select(old, int(new.args[0])).parts[-1]  # that unit vector
+        elif new is number(0):
+            pairs[old] = new if old.is_scalar else Expr("zeros", *old.shape)
+        elif old.shape != new.shape or old.is_a("index") != new.is_a("index"):
+            raise ShapeError(f"cannot put {new} in the place of {old}: the shapes differ")
+    return pairs
 
 
 def unfold(e: Expr) -> Expr:

@@ -1,21 +1,27 @@
 """A search for squares that an expression may be the sum of. The core checks what it finds."""
 
-from __future__ import annotations
-
 from fractions import Fraction
 from itertools import combinations
-from typing import TYPE_CHECKING
+from typing import Any, Protocol
 
-from ..core.rewriting import Poly, scale, subtract
 from ..language.expr import Expr, number
-
-if TYPE_CHECKING:
-    from ..core.theory import Theory
 
 MAX_ROOTS = 8
 
 
-def likely_squares(theory: Theory, e: Expr) -> list[Expr]:
+class Letters(Protocol):
+    """What the search reads of the core's polynomials."""
+
+    loops: dict[str, str]
+    traces: dict[str, str]
+    mirror: dict[str, str]
+
+    def poly(self, e: Expr) -> dict[tuple[int, str, int, str], Any]: ...
+    def spell(self, letters: str) -> Expr: ...
+    def flip(self, word: str) -> str: ...
+
+
+def likely_squares(theory: Letters, e: Expr) -> list[Expr]:
     """Expressions c whose squares, ‖c‖² or cᵀc, are worth trying."""
     if not e.is_scalar:
         return [e]  # a projection is its own square
@@ -23,10 +29,10 @@ def likely_squares(theory: Theory, e: Expr) -> list[Expr]:
     roots = roots[:MAX_ROOTS]
     pairs = [(a, b) for a, b in combinations(roots, 2) if a.shape == b.shape]
     sums = [c for a, b in pairs for c in (a - b, a + b)]
-    return roots + sums + _completed(theory, theory.poly(e), roots)
+    return roots + sums + _completed(theory, e, roots)
 
 
-def _roots(theory: Theory, scalars: str) -> list[Expr]:
+def _roots(theory: Letters, scalars: str) -> list[Expr]:
     """Things whose squares or inner products give this product of scalar letters."""
     half = scalars[::2]
     if half == scalars[1::2]:
@@ -46,13 +52,13 @@ def _roots(theory: Theory, scalars: str) -> list[Expr]:
     return [c.T if c.op == "transpose" and 1 not in c.shape else c for c in found]
 
 
-def _completed(theory: Theory, rest: Poly, roots: list[Expr]) -> list[Expr]:
+def _completed(theory: Letters, rest: Expr, roots: list[Expr]) -> list[Expr]:
     """Complete the square in one root after another."""
 
     def weight(a: Expr, b: Expr) -> Fraction:
-        product = theory.poly(Expr("trace", a.T * b))
+        product, left = theory.poly(Expr("trace", a.T * b)), theory.poly(rest)
         return (
-            Fraction(rest.get(max(product), 0)) / product[max(product)] if product else Fraction()
+            Fraction(left.get(max(product), 0)) / product[max(product)] if product else Fraction()
         )
 
     squares = []
@@ -63,5 +69,5 @@ def _completed(theory: Theory, rest: Poly, roots: list[Expr]) -> list[Expr]:
                 if other.shape == root.shape:
                     completed += number(weight(root, other) / (2 * c)) * other
             squares.append(completed)
-            rest = subtract(rest, scale(theory.poly(Expr("sqnorm", completed)), c))
+            rest -= number(c) * Expr("sqnorm", completed)
     return squares
