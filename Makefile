@@ -1,10 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# The versions to install. With `PINS=` there is no limit, and a new .venv gets the newest.
+PINS ?= pins.txt
+# Like pip, uv is to trust the system's certificates, which a campus proxy may need.
+UV := $(BIN)/uv --quiet --system-certs
 BENCHMARKS ?= accuracy solvers proof interfaces grading
 # Kernels and command-line tools come from .venv, whatever else is installed.
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: help lab test sync lint format bench site slides pdf e2e
+.PHONY: help lab test sync lint format bench site slides pdf e2e pins
 .PRECIOUS: .venv/.has-%
 
 help: ## list these targets
@@ -45,14 +49,23 @@ format: .venv/.has-dev ## format all code, the lectures' too
 bench: .venv/.has-bench ## measure accuracy and speed beside other libraries
 	set -e; for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name; done
 
+pins: | $(BIN)/uv ## pin what pyproject.toml newly needs; with ARGS=--upgrade, renew every pin
+	$(UV) pip compile pyproject.toml --all-extras --group installer --universal --python-version 3.11 \
+		--no-annotate --custom-compile-command 'make pins' --output-file pins.txt $(ARGS)
+
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
 		{ echo "The course needs Python 3.11 or newer. Name one, as in: make PYTHON=python3.12"; exit 1; }
 	$(PYTHON) -m venv .venv
 
+$(BIN)/uv: | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check $(PINS:%=--constraint %) uv
+
 # Each extra of pyproject.toml is installed when a target first needs it.
-.venv/.has-%: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[lab,$*]'
+.venv/.has-%: pyproject.toml $(PINS) | $(BIN)/uv
+	@echo "Installing the $* extra into .venv"
+	@$(UV) pip install --python $(BIN)/python $(PINS:%=--constraints %) $(PINS:%=--build-constraints %) \
+		--editable '.[lab,$*]'
 	@touch $@ .venv/.has-lab
 
 build/node_modules: Makefile

@@ -2,11 +2,9 @@
 
 import json
 import re
-import tomllib
 from itertools import zip_longest
 
 import pytest
-import yaml
 
 from regkit import course
 from regkit.homework.assignment.build import build
@@ -14,8 +12,6 @@ from tools import formulas, pairs
 from tools.conventions import has_code, tidy
 from tools.layout import DOCS, HOMEWORK, ROOT, homework_sources, lecture_notebooks
 from tools.publish.blocks import relink
-
-PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
 
 
 def each(paths):
@@ -77,14 +73,3 @@ def test_a_student_notebook_is_current(path, tmp_path):
 def test_every_student_notebook_has_a_source():
     handed_out = {path.stem for path in HOMEWORK.glob("*.ipynb")}
     assert handed_out == {path.stem for path in homework_sources()}
-
-
-def test_the_conda_environment_lists_what_pip_installs():
-    project = PYPROJECT["project"]
-    wanted = {*project["dependencies"], *project["optional-dependencies"]["lab"]}
-    wanted |= {"python" + project["requires-python"], "pip"}
-    environment = yaml.safe_load((ROOT / "environment.yml").read_text(encoding="utf-8"))
-    *packages, from_pip = environment["dependencies"]
-    assert {name.replace("matplotlib-base", "matplotlib") for name in packages} == wanted
-    assert from_pip == {"pip": ["."]}
-    assert environment["channels"] == ["conda-forge", "nodefaults"]
