@@ -5,6 +5,7 @@ from tools import formulas, pairs
 from tools.layout import LECTURES
 from tools.publish import captions, slides
 from tools.publish.blocks import Block, Lecture, load, output_block, relink
+from tools.publish.deck import deck as lecture_deck
 
 
 def nowhere(target, fragment):
@@ -13,7 +14,7 @@ def nowhere(target, fragment):
 
 def deck(*blocks):
     blocks = [Block("prose", block) if isinstance(block, str) else block for block in blocks]
-    return slides.deck(Lecture(LECTURES / "13-splines.ipynb", "13. Splines", blocks))
+    return lecture_deck(Lecture(LECTURES / "13-splines.ipynb", "13. Splines", blocks))
 
 
 def test_a_solution_holds_its_prose_code_and_output_and_the_checks_are_left_out(executed):
@@ -72,18 +73,39 @@ def test_a_long_lead_in_starts_with_a_sentence_that_stands_alone():
     assert captions.lead_in(paragraph) == "Take $(1, 2)$. Sympy agrees."
 
 
-def test_a_derivation_is_told_its_symbols_and_each_definition_once():
-    conditions = "Given $k > 0$. Here $J(w) = w^2$ and $p_{0} = k + 1$."
-    about = {"head": "**Pieces**", "steps": ["&= 1"], "standing": "", "conditions": conditions}
-    derivation = Block("derivation", "", derivation=about)
-    _, first, second = deck(
-        "## Knots\n\nWhy? Take $k$ knots. Count the pieces. That gives $p_0 = k + 1$. Easy.",
-        derivation,
-        derivation,
+def derivation(steps, **parts):
+    parts |= {"title": "Long", "head": "**Long.**", "steps": steps, "standing": "Proved."}
+    return Block("derivation", "", parts=parts)
+
+
+def test_a_derivation_is_told_each_definition_once_in_a_section():
+    pieces = derivation(["&= 1"], definitions=["J = w^2", "p = k + 1"])
+    shown = Block("math", "$$p = k + 1$$", parts={"definitions": ["p = k + 1"]})
+    _, _, first, second, third = deck("## A", shown, "Take $k$.", pieces, pieces, "## B", pieces)
+    assert "\nTake $k$. Here $J = w^2$.\n" in first.body[0]
+    assert second.body[0] == "**Long.**"
+    assert "Here $J = w^2$, $p = k + 1$." in third.body[0]
+
+
+def test_marks_put_the_set_up_the_result_and_the_answer_on_slides():
+    _, why, figure, result, answer = deck(
+        "# 13. Splines\n\n> How bent?\n\n<!-- slide -->\nLines fail.\n\nAn aside.",
+        "<!--Slide: Ten cars. -->\n\nWe took ten cars from a long list.",
+        Block("figure", "<img>"),
+        "It bends by 3 m. <!-- slide -->\n\n<!-- slide: Twice. -->",
+        "<!-- answer -->\n> By 3 m.",
     )
-    told = "Take $k$ knots. Count the pieces. That gives $p_0 = k + 1$. Here $J(w) = w^2$."
-    assert f"\n{told}\n" in first.body[0]
-    assert second.body[0] == "**Pieces**"
+    assert (why.body, why.notes) == (["Lines fail."], ["Lines fail.", "An aside."])
+    assert figure.body == ["Ten cars.", "<img>"]
+    assert figure.notes == ["We took ten cars from a long list."]
+    assert result.body == ["It bends by 3 m.", "Twice."]
+    assert answer.body == ["> How bent?", "By 3 m."]
+
+
+def test_a_set_up_too_long_to_share_a_figures_slide_gets_its_own():
+    words = "word " * 40 + "end."
+    _, text, figure = deck(f"## A\n\n<!-- slide -->\n{words}", Block("figure", "<img>"))
+    assert (text.body, figure.body) == ([words], ["<img>"])
 
 
 def test_the_book_keeps_bold_type_around_a_formula_and_a_figure_with_its_key_sentence(tmp_path):
@@ -102,11 +124,11 @@ def test_a_dollar_sign_can_be_written():
 
 def test_a_long_derivation_is_shared_over_slides_and_loses_no_step():
     steps = [f"&= x_{{{i}}}" for i in range(10)]
-    about = {"head": "**Long**", "steps": steps, "standing": "Proved.", "conditions": ""}
-    _, first, second = deck(Block("derivation", "", derivation=about))
+    _, first, second = deck(derivation(steps, reached=[f"a {step}" for step in steps]))
     shown = ["".join(slide.body) for slide in (first, second)]
     assert [[step for step in steps if step in text] for text in shown] == [steps[:6], steps[5:]]
     assert ["Proved." in text for text in shown] == [False, True]
+    assert f"a {steps[5]}" in shown[1]
 
 
 def test_the_formula_sheet_lists_key_results_only(lecture):

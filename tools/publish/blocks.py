@@ -25,6 +25,8 @@ LINK = re.compile(
     r"(?P<ticks>`+)(?s:.*?)(?P=ticks)|\$\$(?s:.*?)\$\$|\$[^$\n]+\$"  # code and mathematics stay
     r"|(?P<image>!?)\[(?P<text>(?:[^\[\]]|\[[^\[\]]*\])*)\]\((?P<target>[^()\s]+)\)"
 )
+# An author's mark for the slides: <!-- slide -->, <!-- answer --> or <!-- slide: other words -->.
+MARK = re.compile(r"(?is)<!--\s*(?P<name>slide|answer)\s*(?::(?P<wording>.*?))?-->")
 
 
 @dataclass
@@ -32,7 +34,7 @@ class Block:
     kind: Kind
     markdown: str
     tags: list[str] = field(default_factory=list)  # those of the cell
-    derivation: dict[str, Any] = field(default_factory=dict)
+    parts: dict[str, Any] = field(default_factory=dict)  # what regkit stored beside the output
     children: list["Block"] = field(default_factory=list)  # a solution's
 
 
@@ -90,15 +92,17 @@ def output_block(output: NotebookNode, tags: list[str]) -> Block:
             alt = about.get("alt", data.get("text/plain", ""))
             if "text/latex" not in data:  # sympy can send a picture of its mathematics too
                 return Block("figure", image(mime, data[mime], alt, about.get("width")), tags)
-    if "steps" in metadata.get("regkit", {}):
-        return Block("derivation", data["text/markdown"], tags, metadata["regkit"])
+    parts = metadata.get("regkit", {})
+    if "steps" in parts:
+        return Block("derivation", data["text/markdown"], tags, parts)
     if "text/html" in data:
         # A blank line would end the HTML inside Markdown, and each edition has its own style.
         markup = re.sub(r"(?s)<style.*?</style>", "", data["text/html"])
         return Block("result", "<div>" + re.sub(r"\n\s*\n", "\n", markup.strip()) + "</div>", tags)
     if "text/markdown" in data:
         text = data["text/markdown"]
-        return Block("math" if re.fullmatch(r"\$\$[^$]*\$\$", text) else "verdict", text, tags)
+        kind: Kind = "math" if re.fullmatch(r"\$\$[^$]*\$\$", text) else "verdict"
+        return Block(kind, text, tags, parts)
     if "text/latex" in data:
         tex = data["text/latex"].strip().strip("$").removeprefix(r"\displaystyle").strip()
         return Block("math", f"$$\n{tex}\n$$", tags)
@@ -129,7 +133,9 @@ def load(path: Path, locate: Locate) -> Lecture:
         if head and head.level <= 4:
             into = [] if head.is_section("Checks") else blocks
         if cell.cell_type == "markdown":
-            text = relink(cell.source, path, locate, cell.get("attachments"))
+            # Markdown would read the rest of a line that starts with a comment as HTML.
+            text = re.sub(r"(?m)^(<!--.*?-->)[ \t]*(?=\S)", "\\1\n", cell.source)
+            text = relink(text, path, locate, cell.get("attachments"))
             into.append(Block("prose", text, tags))
         elif has_code(cell):
             outputs = [output_block(output, tags) for output in cell.outputs]

@@ -81,7 +81,7 @@ def to_typst(markup: str, folder: Path) -> str:
     """Typst for some HTML, whose pictures are written into `folder`."""
     command = [pypandoc.get_pandoc_path(), "--from=html-auto_identifiers", "--to=typst"]
     command += ["--wrap=none", "--extract-media=figures", "--fail-if-warnings"]
-    command += ["--lua-filter", str(common.ASSETS / "book.lua")]
+    command += ["--lua-filter", str(common.ASSETS / "book/book.lua")]
     done = subprocess.run(command, input=markup, capture_output=True, encoding="utf-8", cwd=folder)
     if done.returncode:
         raise ValueError(f"pandoc cannot set this for the book:\n{done.stderr}")
@@ -91,7 +91,7 @@ def to_typst(markup: str, folder: Path) -> str:
 def build() -> Path:
     source = common.emptied(BUILD / "pdf-source")
     body = to_typst(manuscript([load(path, locate) for path in lecture_notebooks()]), source)
-    style = (common.ASSETS / "book.typ").read_text(encoding="utf-8")
+    style = (common.ASSETS / "book/book.typ").read_text(encoding="utf-8")
     names = ", ".join(json.dumps(s, ensure_ascii=False) for s in (common.TITLE, common.SUBTITLE))
     main = source / "book.typ"
     main.write_text(f"{style}\n#show: book.with({names})\n\n{body}", encoding="utf-8")

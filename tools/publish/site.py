@@ -61,7 +61,7 @@ def markdown(block: Block) -> str:
         summary = f'<details class="solution"><summary>{html.escape(block.markdown)}</summary>'
         return wrap(summary, "\n\n".join(map(markdown, block.children)))
     if block.kind == "derivation":
-        return wrap('<div class="cell-derivation">', derivation(block.derivation))
+        return wrap('<div class="cell-derivation">', derivation(block.parts))
     if block.kind == "code" and "hide-input" in block.tags:
         return wrap('<details class="folded-code"><summary>Show the code</summary>', block.markdown)
     return wrap(f'<div class="cell-{block.kind}">', block.markdown)
@@ -123,7 +123,7 @@ def build() -> Path:
         (source / name).parent.mkdir(exist_ok=True)
         (source / f"{name}.md").write_text(text + "\n", encoding="utf-8")
     (source / "_static").mkdir()
-    for file in (MATHJAX, ASSETS / "site.css"):
+    for file in (MATHJAX, ASSETS / "site/site.css"):
         shutil.copy(file, source / "_static")
     shutil.copy(Path(__file__).with_name("sphinx_conf.py"), source / "conf.py")
 
