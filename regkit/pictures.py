@@ -5,6 +5,7 @@ Lectures reach these through `regkit.plots`.
 
 import base64
 import gc
+import html
 import io
 from collections.abc import Callable, Iterable, Sequence
 from numbers import Real
@@ -59,12 +60,14 @@ def slider(
         options=options,
         value=index,
         description=label,
-        tooltip=alt,  # not on the Image: with a tooltip, JupyterLab fails to display it
         style={"description_width": "initial"},
         layout={"width": "460px", "max_width": "95%"},
     )
+    # Not on the Image, which JupyterLab then fails to display; nor as an argument, which Colab's
+    # ipywidgets 7 does not take.
+    control.tooltip = alt
     image = ipywidgets.Image(value=still.png, width=still.width)
-    problem = ipywidgets.Label(style={"text_color": "firebrick"}, layout={"display": "none"})
+    problem = ipywidgets.HTML(layout={"display": "none"})
 
     def redraw(_change: object) -> None:
         try:
@@ -76,7 +79,8 @@ def slider(
                     ax.set_position(box)
             image.value = _png(_render(fig), compress_level=1)
         except Exception as error:  # in a callback it would reach only the log console
-            problem.value = f"At {label} = {control.label}, {type(error).__name__}: {error}"
+            text = f"At {label} = {control.label}, {type(error).__name__}: {error}"
+            problem.value = f'<span style="color: firebrick">{html.escape(text)}</span>'
             problem.layout.display, image.layout.visibility = None, "hidden"
         else:
             problem.value = ""
@@ -152,6 +156,9 @@ class _Picture:
         return self.alt
 
     def _repr_mimebundle_(self, **_options: Any) -> tuple[dict[str, Any], dict[str, Any]]:
-        data = self.widget._repr_mimebundle_() if self.widget else {}
-        data |= {"image/png": base64.b64encode(self.png).decode(), "text/plain": self.alt}
+        png = base64.b64encode(self.png).decode()
+        data: dict[str, Any] = {"image/png": png, "text/plain": self.alt}
+        if self.widget:  # version 2 of the widget protocol, which ipywidgets 7 and 8 both speak
+            view = {"version_major": 2, "version_minor": 0, "model_id": self.widget.model_id}
+            data["application/vnd.jupyter.widget-view+json"] = view
         return data, {"image/png": {"alt": self.alt, "width": self.width}}

@@ -176,7 +176,7 @@ def test_an_error_under_the_slider_is_shown_and_then_cleared(shown):
     plots.slider(draw, [-1, 0, 1], start=1, label="w", alt="A line.")
     control, problem, image = shown[0].widget.children
     control.label = "0"
-    assert problem.value.startswith("At w = 0, ZeroDivisionError")
+    assert "At w = 0, ZeroDivisionError" in problem.value
     assert (problem.layout.display, image.layout.visibility) == (None, "hidden")
     assert not plt.get_fignums()
     control.label = "-1"

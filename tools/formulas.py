@@ -31,11 +31,19 @@ def displayed(statement: str) -> str:
 
 def sheet(lectures: list[Path]) -> str:
     parts = [HEAD]
+    homes: dict[str, Path] = {}
     for path in lectures:
         notebook = read(path)
         outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
         results = [output.get("metadata", {}).get("regkit", {}) for output in outputs]
         keys = [result for result in results if result.get("key")]
+        for entry in [title(notebook, path), *(f"{k['title']}: {k['statement']}" for k in keys)]:
+            if (home := homes.setdefault(entry, path)) != path:
+                raise ValueError(
+                    f"{home.stem} and {path.stem} both hold\n    {entry}\n"
+                    "If one is a copy, delete both of its files. Otherwise give each lecture its "
+                    "own title, and mark a result as key in one only."
+                )
         if keys:
             parts.append(f"## [{title(notebook, path)}](../lectures/{path.name})\n")
         for result in keys:

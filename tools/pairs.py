@@ -1,7 +1,8 @@
 """Keep the Markdown and notebook halves of a lecture in step, by content alone.
 
 The notebook's metadata records a fingerprint of the cells as they were when the halves last
-agreed. The half that no longer matches it is the one that was edited.
+agreed. The half that no longer matches it is the one that was edited. It records one of the
+last whole run too, so outputs that came about in any other way are known to be stale.
 """
 
 import hashlib
@@ -16,20 +17,33 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
 from nbformat import NotebookNode
 
-from tools.conventions import METADATA, has_code, put_away, strip_ansi, tidy
+from tools.conventions import METADATA, put_away, strip_ansi, tidy
 
 FORMAT = "md:myst"
+# A notebook file has sorted keys. JupyterLab refuses a pair whose Markdown has another order.
+HEADER = json.loads(json.dumps(METADATA, sort_keys=True))
 
 
 def to_markdown(notebook: NotebookNode) -> str:
-    return jupytext.writes(tidy(notebook), FORMAT)
+    notebook = tidy(notebook)
+    notebook.metadata = nbformat.from_dict(HEADER)
+    return jupytext.writes(notebook, FORMAT)
+
+
+def digest(content: object) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def fingerprint(notebook: NotebookNode) -> str:
     """A digest of what the halves share: the cells, as they come back from Markdown."""
     cells = jupytext.reads(to_markdown(notebook), FORMAT).cells
-    shared = [(cell.cell_type, cell.source, cell.metadata.get("tags")) for cell in cells]
-    return hashlib.sha256(json.dumps(shared).encode()).hexdigest()[:16]
+    return digest([(cell.cell_type, cell.source, cell.metadata.get("tags")) for cell in cells])
+
+
+def run_fingerprint(notebook: NotebookNode) -> str:
+    """A digest of the code and of all that it put out."""
+    code = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    return digest([(cell.source, cell.execution_count, cell.outputs) for cell in code])
 
 
 def read(half: Path) -> NotebookNode:
@@ -43,7 +57,8 @@ def read(half: Path) -> NotebookNode:
 def stored(notebook: NotebookNode, *, executed: bool) -> NotebookNode:
     """The notebook as it is committed."""
     notebook = tidy(notebook)
-    notebook.metadata["pair"] = {"agreed": fingerprint(notebook), "executed": executed}
+    run = run_fingerprint(notebook) if executed else None
+    notebook.metadata["pair"] = {"agreed": fingerprint(notebook), "run": run}
     return notebook
 
 
@@ -53,10 +68,8 @@ def record_save(model: dict[str, Any], **_: Any) -> None:
     if "pair" in metadata and "md" in metadata.get("jupytext", {}).get("formats", ""):
         notebook = model["content"] = nbformat.from_dict(model["content"])
         put_away(notebook.cells)
-        agreed = fingerprint(notebook)
-        executed = metadata["pair"] == {"agreed": agreed, "executed": True}
-        record = {"agreed": agreed, "executed": executed}
-        notebook.metadata = nbformat.from_dict(METADATA | {"pair": record})
+        record = metadata["pair"] | {"agreed": fingerprint(notebook)}
+        notebook.metadata = nbformat.from_dict(HEADER | {"pair": record})
 
 
 def agreed_states(path: Path, notebook: NotebookNode) -> set[str | None]:
@@ -108,12 +121,8 @@ def is_current(path: Path) -> bool:
     if not (path.exists() and markdown.exists()):
         return False
     notebook = read(path)
-    counts = [cell.execution_count for cell in notebook.cells if has_code(cell)]
-    return (
-        counts == list(range(1, len(counts) + 1))
-        and notebook == stored(notebook, executed=True)
-        and markdown.read_text(encoding="utf-8") == to_markdown(notebook)
-    )
+    agree = markdown.read_text(encoding="utf-8") == to_markdown(notebook)
+    return agree and notebook == stored(notebook, executed=True)
 
 
 def execute(path: Path) -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 import nbformat
 from nbformat import NotebookNode
 
-from tools import formulas, pairs
+from tools import attachments, formulas, pairs
 from tools.layout import HOMEWORK, homework_sources, lecture_notebooks
 
 
@@ -25,6 +25,8 @@ def formatted(notebook: NotebookNode, path: Path) -> NotebookNode:
 
 def sync(path: Path, *, format_code: bool = False) -> None:
     notebook = pairs.latest(path)
+    if path.exists():
+        attachments.move_to_files(notebook, pairs.read(path), path)
     if format_code:
         notebook = formatted(notebook, path)
     # The halves agree before the run starts, so a cell that fails leaves no conflict behind.
@@ -33,28 +35,42 @@ def sync(path: Path, *, format_code: bool = False) -> None:
 
 
 def sync_lecture(path: Path, args: argparse.Namespace) -> None:
-    if args.lectures or not pairs.is_current(path):
+    if args.files or not pairs.is_current(path):
         print(f"Running {path.stem}", flush=True)
         sync(path, format_code=args.format)
 
 
 def write_formula_sheet() -> None:
-    pairs.write_if_changed(formulas.SHEET, formulas.sheet(lecture_notebooks()))
+    lectures = [path for path in lecture_notebooks() if path.exists()]
+    pairs.write_if_changed(formulas.SHEET, formulas.sheet(lectures))
+
+
+def build_homework(source: Path) -> None:
+    from regkit.homework.assignment.build import build  # slow to import, and only needed here
+
+    build(source, HOMEWORK)
 
 
 def main(argv: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="python -m tools.sync", description=__doc__)
-    parser.add_argument("lectures", nargs="*", type=Path, help="run only these, edited or not")
+    parser.add_argument(
+        "files", nargs="*", type=Path, help="only these lectures or homework sources, edited or not"
+    )
     parser.add_argument("--format", action="store_true", help="format the code cells with ruff")
     args = parser.parse_args(argv)
 
-    lectures = [half.with_suffix(".ipynb") for half in args.lectures] or lecture_notebooks()
-    jobs: list[Callable[[], object]] = [partial(sync_lecture, path, args) for path in lectures]
-    if not args.lectures:
-        from regkit.homework.assignment.build import build  # slow to import, and only needed here
-
-        jobs.append(write_formula_sheet)
-        jobs += [partial(build, source, HOMEWORK) for source in homework_sources()]
+    lectures, sources = lecture_notebooks(), homework_sources()
+    if args.files:
+        named = {file.resolve().with_suffix(""): file for file in args.files}
+        if unknown := named.keys() - {path.with_suffix("") for path in [*lectures, *sources]}:
+            parser.error(
+                f"{named[min(unknown)]} is no lecture (lectures/NN-topic.md) "
+                "and no homework source (lectures/homework/hwN-topic.md)"
+            )
+        lectures = [path for path in lectures if path.with_suffix("") in named]
+        sources = [path for path in sources if path.with_suffix("") in named]
+    jobs: list[Callable[[], None]] = [partial(sync_lecture, path, args) for path in lectures]
+    jobs += [write_formula_sheet, *(partial(build_homework, source) for source in sources)]
 
     failed = False
     for job in jobs:  # one that fails does not hold up the others

@@ -1,11 +1,23 @@
+import base64
 import json
 import os
 import shutil
+import subprocess
+import sys
 
+import jupytext
 import pytest
 
-from tools import pairs
+from tools import formulas, pairs
+from tools.layout import ROOT, lecture_notebooks
 from tools.sync import main, sync
+
+
+@pytest.fixture(autouse=True)
+def course_in_tmp_path(tmp_path, monkeypatch):
+    monkeypatch.setattr("tools.sync.lecture_notebooks", lambda: lecture_notebooks(tmp_path))
+    monkeypatch.setattr("tools.sync.homework_sources", list)
+    monkeypatch.setattr(formulas, "SHEET", tmp_path / "formulas.md")
 
 
 def edit(path, old, new):
@@ -80,7 +92,6 @@ def test_edits_to_both_halves_stop_the_sync_and_both_are_kept(lecture, capsys):
 @pytest.mark.parametrize("hook", [True, False])
 def test_a_save_in_jupyterlab_and_then_an_edit_is_no_conflict(lecture, hook):
     save_in_jupyterlab(lecture, "Some prose", "Saved", hook)
-    assert not pairs.is_current(lecture)  # its outputs are no longer known to be a whole run
     edit(lecture.with_suffix(".md"), "Saved", "Edited again")
     assert "Edited again" in sources(pairs.latest(lecture))
 
@@ -130,3 +141,63 @@ def test_a_broken_notebook_is_named_and_left_alone(lecture):
     with pytest.raises(ValueError, match="13-splines.ipynb cannot be read"):
         sync(lecture)
     assert lecture.read_text().startswith("<<<<<<<")
+
+
+@pytest.mark.parametrize("hook", [True, False])
+def test_the_output_of_a_change_that_was_undone_is_stale(lecture, hook):
+    notebook = pairs.read(lecture)
+    notebook.cells[1].outputs[0].data["text/plain"] = "42"
+    pairs.write_pair(lecture, notebook)
+    save_in_jupyterlab(lecture, "knots", "knots", hook)
+    assert not pairs.is_current(lecture)
+
+
+def test_the_halves_pass_the_comparison_that_jupyterlab_makes_of_a_newer_notebook(executed):
+    text, notebook = (jupytext.writes(pairs.read(half), pairs.FORMAT) for half in halves(executed))
+    assert text == notebook
+
+
+def test_pasted_pictures_stay_with_their_text_when_the_markdown_is_edited(lecture):
+    notebook = pairs.read(lecture)
+    for cell in notebook.cells:
+        if cell.source.endswith(("pieces?", "Why?")):
+            picture = base64.b64encode(cell.source[-4:].encode()).decode()
+            cell.attachments = {"my image.png": {"image/png": picture}}
+            cell.source += " ![](attachment:my%20image.png)"
+    pairs.write_pair(lecture, pairs.stored(notebook, executed=False))
+    edit(lecture.with_suffix(".md"), "### Exercise 1: count", "### New\n\n+++\n\n### Counting")
+    edit(lecture.with_suffix(".md"), "Why?", "Why so?")
+    sync(lecture)
+    cells = pairs.read(lecture).cells
+    links = [cell.source.split("![](")[1][:-1] for cell in cells if "![](" in cell.source]
+    assert [(lecture.parent / link).read_bytes() for link in links] == [b"ces?", b"Why?"]
+    assert not any("attachments" in cell for cell in cells)
+
+
+def test_a_picture_that_the_notebook_lacks_is_named(lecture):
+    edit(lecture.with_suffix(".md"), "Why?", "![](attachment:gone.png)")
+    with pytest.raises(ValueError, match="gone.png"):
+        sync(lecture)
+
+
+def test_a_cell_that_ends_in_a_semicolon_passes_nbval(lecture):
+    edit(lecture.with_suffix(".md"), "knots + 1", "knots + 1;")
+    sync(lecture)
+    command = [sys.executable, "-m", "pytest", "-p", "conftest", "--nbval", lecture]
+    assert subprocess.run(command, cwd=ROOT).returncode == 0
+
+
+def test_a_copied_lecture_is_named_and_stays_off_the_formula_sheet(lecture, capsys):
+    pairs.write_pair(lecture.with_stem("13-splines-Copy1"), pairs.read(lecture))
+    assert main([]) == 1
+    assert "13-splines-Copy1 and 13-splines both hold" in capsys.readouterr().err
+    assert not formulas.SHEET.exists()
+
+
+def test_naming_a_lecture_runs_no_other_and_renews_the_formula_sheet(lecture):
+    other = lecture.with_name("14-draft.md")
+    other.write_text("# 14. Draft")
+    assert main([str(lecture.with_suffix(".md"))]) == 0
+    assert formulas.SHEET.exists() and not other.with_suffix(".ipynb").exists()
+    with pytest.raises(SystemExit):
+        main([str(formulas.SHEET)])
