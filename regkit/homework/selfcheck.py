@@ -4,97 +4,22 @@ They compare with results for public practice cases, which the notebook stores a
 JSON and the names in this module are in notebooks already handed out, so they must keep working.
 """
 
-import html
 import importlib
-import inspect
 import io
 import json
-import traceback
 from collections.abc import Callable, Mapping
 from contextlib import redirect_stdout
-from dataclasses import dataclass, field
 from types import SimpleNamespace
 from typing import Any
 
-import numpy as np
-
-from regkit.homework.answers.calls import BORROWED, call, pack, symbol_arguments, unpack
+from regkit.homework.answers.calls import call, pack, symbol_arguments, unpack
+from regkit.homework.answers.comparison import Case, entry, is_among, is_blank, judge_each, shown
 from regkit.homework.answers.data import PRACTICE_ID, Draws, normal_id, student_data
-from regkit.homework.answers.values import (
-    NOT_ANSWERED,
-    Case,
-    Finding,
-    failure,
-    grouped,
-    is_blank,
-    judge,
-    judge_each,
-)
+from regkit.homework.answers.findings import Cause, failure
+from regkit.homework.answers.practice import Watched, check_function
+from regkit.homework.answers.report import FAILED, PASSED, UNSURE, WAITING, Report, tally
 
 FORMAT = 1
-
-COLOURS = {"✓": "#009e73", "✗": "#d55e00", "?": "#e69f00", "○": "#888888"}
-
-
-@dataclass
-class Report:
-    """What a self-check shows: a verdict, then a line for each thing worth knowing."""
-
-    sign: str
-    verdict: str
-    lines: list[str] = field(default_factory=list)
-    latex: str = ""
-
-    def __repr__(self) -> str:
-        return "\n".join([f"{self.sign} {self.verdict}", *(f"  {line}" for line in self.lines)])
-
-    def _repr_html_(self) -> str:
-        colour = COLOURS[self.sign]
-        lines = "".join(
-            f'<div style="white-space: pre-wrap">{html.escape(line)}</div>' for line in self.lines
-        )
-        formula = f"<div>$${html.escape(self.latex)}$$</div>" if self.latex else ""
-        return (
-            f'<div style="border-left: 4px solid {colour}; padding: 0.2em 0.8em">'
-            f"<b>{self.sign} {html.escape(self.verdict)}</b>{lines}{formula}</div>"
-        )
-
-
-class Watched:
-    """A student's function, with notes on what its results alone would not tell them."""
-
-    def __init__(self, function: Callable, namespace: dict[str, Any]) -> None:
-        self._function, self._namespace = function, namespace
-        self.notes: dict[str, None] = {}  # in order, and each once
-
-    def __call__(self, *arguments: Any) -> Any:
-        before = {i: a.copy() for i, a in enumerate(arguments) if isinstance(a, np.ndarray)}
-        try:
-            result = self._function(*arguments)
-        except Exception as error:
-            self._locate(error)
-            if isinstance(error, AttributeError) and error.name == "I":
-                self.notes["`.I` is for symbols. With arrays, use np.linalg.solve or inv."] = None
-            raise
-        if result is None:
-            self.notes["The function returns nothing. Does it end with `return`?"] = None
-        for index, original in before.items():
-            if arguments[index].tobytes() != original.tobytes():
-                names = [*inspect.signature(self._function).parameters]
-                name = names[min(index, len(names) - 1)]
-                self.notes[
-                    f"Take care: it overwrites the caller's `{name}`, which spoils later answers "
-                    f"that call it. Start with {name} = {name}.copy()."
-                ] = None
-        return result
-
-    def _locate(self, error: Exception) -> None:
-        """Quote the student's own lines from the traceback."""
-        frames = traceback.walk_tb(error.__traceback__)
-        own = (entry for entry in frames if entry[0].f_globals is self._namespace)
-        for frame in traceback.StackSummary.extract(own)[-3:]:
-            place = f"In {frame.name}, line {frame.lineno}"
-            self.notes[f"{place}: {frame.line}" if frame.line else f"{place}."] = None
 
 
 class Homework:
@@ -108,8 +33,10 @@ class Homework:
             raise ValueError(f"{name} was built by a newer regkit. Update regkit, then restart.")
         self._namespace = namespace
         self._questions: dict[str, dict] = contents["questions"]
+        self._written: list[str] = contents.get("written", ["any Explain questions"])
         if any(question["kind"] == "derive" for question in self._questions.values()):
-            importlib.import_module("regkit.homework.answers.derive")  # so that no check waits
+            # Now, so that no check has to wait.
+            importlib.import_module("regkit.homework.answers.derive")
         self._make_data: Callable[[Draws], Mapping] | None = None
 
     def data(self, student_id: object, make_data: Callable[[Draws], Mapping]) -> SimpleNamespace:
@@ -125,15 +52,17 @@ class Homework:
             return None
         if name not in self._questions:
             raise ValueError(f"No self-check is called {name!r}. Try {', '.join(self._questions)}.")
-        question, function = self._questions[name], self._namespace.get(name)
-        if not callable(function):
-            return Report("○", f"There is no function called {name}. Run the cell that defines it.")
-        watched = Watched(function, self._namespace)
-        if question["kind"] == "implement":
-            report = _implement(name, question, watched)
-        else:
-            report = (_derive if question["kind"] == "derive" else self._analyse)(question, watched)
-        report.lines += watched.notes
+        report = self._report(name)
+        if report.sign in (FAILED, WAITING):
+            code = getattr(self._namespace.get(name), "__code__", None)
+            called = [
+                n for n in self._questions if n != name and n in getattr(code, "co_names", ())
+            ]
+            report.lines += [
+                f"It calls {other}, which does not pass its own self-check. Mend that first."
+                for other in called
+                if self._sign(other) != PASSED
+            ]
         return report
 
     def practice(self, name: str, label: str) -> list:
@@ -143,32 +72,53 @@ class Homework:
 
     def solved(self, *names: str) -> bool:
         """Whether these answers pass their self-checks; a figure that needs them asks first."""
-        reports = [self._quietly(name) for name in names]
-        if all(report is None or report.sign == "✓" for report in reports):
+        if not self.active or all(self._sign(name) == PASSED for name in names):
             return True
         print(f"This figure appears once the self-check passes for {' and '.join(names)}.")
         return False
 
     def summary(self) -> Report | None:
-        """Every self-check at once, and the ID."""
+        """Every self-check at once, the ID, and what no self-check can see."""
         if not self.active:
             return None
-        signs = {name: report.sign for name in self._questions if (report := self._quietly(name))}
-        passed = sum(sign == "✓" for sign in signs.values())
+        signs = {name: self._sign(name) for name in self._questions}
+        passed = sum(sign == PASSED for sign in signs.values())
         lines = [f"{sign} {name}" for name, sign in signs.items()]
+        lines += [f"{UNSURE} {name}: see for yourself that you answered" for name in self._written]
         verdict = f"{passed} of {len(signs)} self-checks pass."
+        if self._written:
+            verdict += " Written answers are not checked here."
         student = normal_id(self._namespace.get("STUDENT_ID", ""))
         if not student:
-            return Report("✗", f"{verdict} Without your ID at the top, nothing is marked.", lines)
-        return Report("✓" if passed == len(signs) else "○", f"{verdict} ID: {student}", lines)
+            return Report(FAILED, f"{verdict} Your ID is missing: type it in at the top.", lines)
+        sign = WAITING if passed < len(signs) else UNSURE if self._written else PASSED
+        return Report(sign, f"{verdict} ID: {student}", lines)
 
-    def _quietly(self, name: str) -> Report | None:
+    def _sign(self, name: str) -> str:
         with redirect_stdout(io.StringIO()):
-            return self.check(name)
+            return self._report(name).sign
+
+    def _report(self, name: str) -> Report:
+        question, function = self._questions[name], self._namespace.get(name)
+        if not callable(function):
+            advice = "Run the cell that defines it."
+            return Report(WAITING, f"There is no function called {name}. {advice}")
+        if question["kind"] == "implement":
+            return check_function(
+                function,
+                [Case(**case) for case in question["cases"]],
+                question["tolerance"],
+                question["forbid"],
+                rerun=lambda label: f"{name}(*homework.practice({name!r}, {label!r}))",
+            )
+        watched = Watched(function)
+        report = (_derive if question["kind"] == "derive" else self._analyse)(question, watched)
+        report.lines += watched.notes
+        return report
 
     def _analyse(self, question: dict, function: Callable) -> Report:
         if self._make_data is None:
-            return Report("○", "Run the cell that makes your data first.")
+            return Report(WAITING, "Run the cell that makes your data first.")
         make_data, student = self._make_data, self._namespace.get("STUDENT_ID", "")
 
         def reply_for(student: object, whose: str) -> dict:
@@ -178,39 +128,49 @@ class Homework:
                 print(f"With {whose} data:\n{printed.getvalue().rstrip()}")
             return reply
 
-        reply = reply_for(PRACTICE_ID, "the practice")
+        reply, case = reply_for(PRACTICE_ID, "the practice"), Case(**question["cases"][0])
         practice = reply.get("value")
-        findings = judge_each(Case(**question["cases"][0]), reply, question["tolerance"])
-        report = _report(findings, "numbers are right on the practice data")
+        if "value" in reply and is_blank(practice):
+            return Report(WAITING, "Not answered yet.")
+        findings = judge_each(case, reply, question["tolerance"])
         if not isinstance(practice, dict):
             [finding] = findings
-            problem = Report("✗", finding.message, [finding.detail] if finding.detail else [])
-            return problem if report.sign == "✗" else report
-        if is_blank(practice):
-            return report
+            return Report(FAILED, finding.message, [finding.detail] if finding.detail else [])
+        report = Report(PASSED, "Your choice is noted.")
+        if findings:
+            report = tally(findings, "numbers are right on the practice data")
         if normal_id(student) in ("", PRACTICE_ID):
-            report.lines.append(f"Your numbers: {_show(practice)[1:-1]}")
-            return report
+            report.lines.append(f"Your numbers: {shown(practice)[1:-1]}")
+            return _with_words(report, question, practice)
         own_reply = reply_for(student, "your own")
         own = own_reply.get("value")
         if not isinstance(own, dict):
             finding = failure(own_reply)
-            return Report("✗", f"It fails on your own data. {finding.message}", [finding.detail])
+            return Report(FAILED, f"It fails on your own data. {finding.message}", [finding.detail])
+        same = [name for name in case.expected if entry(own, name) == entry(practice, name)]
         # A whole number, such as a count, can be the same for both by chance.
-        fixed = [
-            name
-            for name, value in own.items()
-            if value == practice.get(name) and not is_blank(value) and not _is_whole(value)
-        ]
+        fixed = [name for name in same if _is_fraction(entry(own, name))]
         advice = "Compute the numbers inside the function, from its argument `data`."
-        if own == practice:
-            report = Report("?", "The function ignores its argument, so I cannot check it.")
+        if same and len(same) == len(case.expected) and (fixed or report.sign == FAILED):
+            report = Report(UNSURE, "The function ignores its argument, so I cannot check it.")
             report.lines.append(advice)
-        elif fixed and report.sign == "✗":
+        elif fixed and report.sign == FAILED:
             report.lines.append(f"These do not change with the data: {', '.join(fixed)}. {advice}")
-        numbers = ", ".join(f"{name} = {_show(value)}" for name, value in own.items())
+        numbers = ", ".join(f"{name} = {shown(value)}" for name, value in own.items())
         report.lines.append(f"On your own data (marked after you hand in): {numbers}")
-        return report
+        return _with_words(report, question, own)
+
+
+def _with_words(report: Report, question: dict, got: dict) -> Report:
+    """Check only the form of a word: told which is right, a student could try each in turn."""
+    for name, choices in question.get("words", {}).items():
+        word = entry(got, name)
+        if isinstance(word, str) and (not choices or is_among(word, choices)):
+            report.lines.append(f"Whether {name} is right, you learn after you hand in.")
+        else:
+            wanted = f"one of {', '.join(map(repr, choices))}" if choices else "a word in quotes"
+            report.sign, report.verdict = FAILED, f"{name} must be {wanted}."
+    return report
 
 
 def _derive(question: dict, function: Callable) -> Report:
@@ -218,61 +178,11 @@ def _derive(question: dict, function: Callable) -> Report:
 
     reply = call(function, "derive", symbol_arguments(question["symbols"]))
     finding, latex = self_check(question, reply)
-    if finding.message == NOT_ANSWERED:
-        return Report("○", "Not answered yet.")
-    sign = "?" if finding.credit is None else "✓" if finding.credit == 1 else "✗"
+    if finding.cause is Cause.BLANK:
+        return Report(WAITING, "Not answered yet.")
+    sign = UNSURE if finding.credit is None else PASSED if finding.credit == 1 else FAILED
     return Report(sign, finding.message, [finding.detail] if finding.detail else [], latex)
 
 
-def _implement(name: str, question: dict, function: Callable) -> Report:
-    cases = [Case(**case) for case in question["cases"]]
-    replies = [call(function, "implement", case.arguments, question["forbid"]) for case in cases]
-    tolerance = question["tolerance"]
-    findings = [judge(case, reply, tolerance) for case, reply in zip(cases, replies, strict=True)]
-    report = _report(findings, "practice cases pass")
-    for case, reply, finding in zip(cases, replies, findings, strict=True):
-        if report.sign == "✗" and not finding.credit and finding.message != BORROWED:
-            arguments = f"*homework.practice({name!r}, {case.label!r})"
-            report.lines.append(f"Try it yourself: {name}({arguments})")
-            if "value" in reply:
-                report.lines.append(f"Yours: {_show(reply['value'])}")
-                report.lines.append(f"Right: {_show(case.expected)}")
-            break
-    if report.sign == "✓" and _is_column(replies[0]["value"]) and not _is_column(cases[0].expected):
-        report.lines.append(
-            "Take care: it returns a column. That counts here, but later answers that call it "
-            "need a flat array. Add .ravel()."
-        )
-    return report
-
-
-def _is_column(value: Any) -> bool:
-    return isinstance(value, list) and all(isinstance(row, list) and len(row) == 1 for row in value)
-
-
-def _is_whole(value: Any) -> bool:
-    return isinstance(value, float) and value.is_integer()
-
-
-def _report(findings: list[Finding], counted: str) -> Report:
-    if all(finding.message == NOT_ANSWERED for finding in findings):
-        return Report("○", "Not answered yet.")
-    passed = sum(bool(finding.credit) for finding in findings)
-    lines = [
-        f"{message} {detail}".strip() + f" ({'; '.join(labels)})"
-        for (credit, message, detail), labels in grouped(findings)
-        if not credit
-    ]
-    return Report("✗" if lines else "✓", f"{passed} of {len(findings)} {counted}.", lines)
-
-
-def _show(value: Any) -> str:
-    """Six digits, on one line."""
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{name}: {_show(part)}" for name, part in value.items()) + "}"
-    if isinstance(value, list):
-        more = [f"… ({len(value)} in all)"] if len(value) > 20 else []
-        return "[" + ", ".join([*map(_show, value[:20]), *more]) + "]"
-    if value is None:
-        return "..."
-    return f"{value:.6g}" if isinstance(value, float) else str(value)
+def _is_fraction(value: Any) -> bool:
+    return not (is_blank(value) or (isinstance(value, float) and value.is_integer()))

@@ -8,7 +8,9 @@ import tempfile
 from pathlib import Path
 
 from regkit.homework.assignment.build import build
+from regkit.homework.assignment.source import read
 from regkit.homework.grading.grade import grade
+from regkit.homework.judging.judge import Judge
 from regkit.homework.running import sandbox
 from regkit.homework.running.limits import Limits
 
@@ -74,6 +76,33 @@ class Notebook:
             if each["cell_type"] == "code" and (figures or "draw the figure" not in each["source"]):
                 exec(each["source"], namespace)
         return namespace
+
+
+def judged(notebooks, source=TINY, cache=None, confined=True, **limits):
+    """Each notebook's judgement, by its name in `notebooks`."""
+    with tempfile.TemporaryDirectory() as folder:
+        confined = confined and has_sandbox()
+        judge = Judge(read(source), [source], cache or Path(folder), Limits(**limits), confined)
+        works = ((name, judge.read(notebook.bytes())) for name, notebook in notebooks.items())
+        return {name: judgement for name, _, judgement in judge.judge_all(works)}
+
+
+def marks(judgement):
+    """The points for each answer that is a function; None where it waits."""
+    credits = {a.question.name: [f.credit for f in a.findings] for a in judgement.answers}
+    return [
+        None if None in (found := credits[q.name]) else round(q.points * sum(found) / len(found), 2)
+        for q in (answer.question for answer in judgement.answers)
+        if q.kind != "explain"
+    ]
+
+
+def said(judgement):
+    """All that the student or the marker may be shown."""
+    shown = [{**vars(answer), "question": "", "code": ""} for answer in judgement.answers]
+    return repr(
+        [[{k: v for k, v in a.items() if k != "identity"} for a in shown], judgement.problems]
+    )
 
 
 def hand_in(folder, files):

@@ -11,8 +11,8 @@ import pytest
 
 import regkit as rk
 from regkit.homework.answers.calls import call
+from regkit.homework.answers.comparison import judge
 from regkit.homework.answers.derive import self_check
-from regkit.homework.answers.values import judge
 from regkit.homework.assignment.key import Key
 from regkit.homework.assignment.source import read
 from regkit.proof import log

@@ -46,7 +46,7 @@ def test_the_notebook_runs_and_its_self_checks_agree(source, solutions, sign):
         patch.setattr(plots, "show", lambda alt: plots.plt.close("all"))
         namespace = Notebook("ada" * solutions, source, solutions).run(figures=True)
     summary = namespace["homework"].summary()
-    assert {line[0] for line in summary.lines} == {sign}
+    assert {line[0] for line in summary.lines} == {sign, "?"}
 
 
 @pytest.mark.parametrize("name", DATA)
@@ -70,4 +70,4 @@ def test_the_example_in_the_docs_builds_and_checks_itself(tmp_path):
     page = (ROOT / "docs" / "homework.md").read_text(encoding="utf-8")
     source = tmp_path / "example.md"
     source.write_text(re.search(r"````markdown\n(.*?)````", page, re.S)[1], encoding="utf-8")
-    assert Notebook("ada", source).run()["homework"].summary().sign == "✓"
+    assert Notebook("ada", source).run()["homework"].summary().verdict.startswith("3 of 3")

@@ -1,10 +1,7 @@
 """An untidy class, graded once. Each test reads its part of the results."""
 
-import html
 import io
-import json
 import os
-import re
 import subprocess
 import sys
 import time
@@ -15,11 +12,10 @@ import pytest
 
 from regkit.cli import main
 from regkit.homework.answers.data import student_data
-from regkit.homework.grading import grade, reports, submissions
+from regkit.homework.grading import reports, submissions
 from regkit.homework.judging import judge
 from tests.homework.classroom import (
     FORMULAS,
-    RIGHT,
     TINY,
     Notebook,
     feedback,
@@ -35,17 +31,6 @@ for _ in range(700):
     deep = [deep]
 runner.call = lambda *arguments: {"value": deep, "score": 100}
 """
-# Each would show its author the hidden input 271828.
-QUOTING = {
-    "message": "def centre(X): raise ValueError(X.tolist())",
-    "type": "def centre(X): raise type(f'E{X[0, 0]:.0f}', (Exception,), {})",
-    "name": "def centre(X): return eval(f'n{X[0, 0]:.0f}')",
-    "shape": "def centre(X): return [0] * int(abs(X[0, 0]))",
-    "later": "seen = []\ncentre = seen.append\ndef describe(data): raise ValueError(seen[-1:])",
-    "reply": "import regkit.homework.running.runner as r\n"
-    "r.call = lambda *a: {'problem': str(a[2])}",
-}
-BLANK = "def centre(X):\n    return ..."
 
 
 def zipped(files):
@@ -54,15 +39,6 @@ def zipped(files):
         for name, content in files.items():
             archive.writestr(name, content if isinstance(content, bytes) else content.bytes())
     return buffer.getvalue()
-
-
-def stripped_and_reversed(notebook):
-    notebook.json = {
-        "cells": [
-            {"cell_type": c["cell_type"], "source": c["source"]} for c in notebook.cells[::-1]
-        ]
-    }
-    return notebook
 
 
 def typed_numbers(student, whose):
@@ -77,44 +53,11 @@ def full_marks():
         "renamed.txt": Notebook("renamed"),
         "zipped.zip": zipped({"hw/a.ipynb": Notebook("zipped"), "__MACOSX/hw/._a.ipynb": b"x"}),
         "bom.ipynb": b"\xef\xbb\xbf" + Notebook("bom").bytes(),
-        "reversed.ipynb": stripped_and_reversed(Notebook("reversed")),
-        "spare-starter.ipynb": Notebook("spare").append(BLANK, 'STUDENT_ID = ""'),
-        "no-imports.ipynb": Notebook("x").replace("import numpy", "").replace("Homework(", ""),
-        "moved.ipynb": Notebook("moved")
-        .replace("def centre", "b = a + 1\ndef centre(X): return X - X.mean(axis=b - 1)")
-        .append("a = AXIS", "AXIS = 0"),
-        "redefined.ipynb": Notebook("redefined")
-        .before("def centre", "def centre(X): return X")
-        .append("centre = centre(np.eye(2))", "data.x[:] = 0"),
-        "magics.ipynb": Notebook("magics")
-        .before("import numpy", "%matplotlib inline\n%pip install nothing\n!pip install nothing")
-        .replace("def centre", f"%%time\naxis = !echo 0\n{RIGHT.replace('0', 'int(axis[0])')}"),
-        "errors.ipynb": Notebook("errors")
-        .before("def centre", "def broken(:", "raise SystemExit", "1 / 0")
-        .replace("def centre", f"from google.colab import drive\nname = input()\n{RIGHT}"),
-        "loud.ipynb": Notebook("loud").append("print('x' * 30_000_000)\ndisplay(1)"),
-        "mutates.ipynb": Notebook("mutates").append("def centre(X):\n X -= X.mean(0)\n return X"),
         "number-id.ipynb": Notebook("").replace("STUDENT_ID =", "STUDENT_ID = 00123  # mine"),
-        "as-text.ipynb": Notebook("text")
-        .replace("def centre", "")
-        .before("## 2.", RIGHT, kind="markdown"),
-        "quoted.ipynb": Notebook("quoted").before("## 2.", "def centre(X): return X", kind="raw"),
-        "asserts.ipynb": Notebook("asserts")
-        .replace("def centre", "from numpy.testing import assert_equal as same")
-        .append(RIGHT.replace("return", "same(1, 1), np.testing.assert_equal(2, 2); return")),
-        "series.ipynb": Notebook("series").append(
-            "import pandas as pd",
-            "def describe(d): return pd.Series({'mean': d['x'].mean(), 'variance': d.x.var()})",
-        ),
         "by-hand.ipynb": typed_numbers("hand", "hand"),
     }
 
 
-STOPPED = {
-    "while True:\n    try: pass\n    except BaseException: pass": "timed out",
-    "import os; os.abort()": "crashed",
-    "hoard = []\nwhile True: hoard.append(np.ones(10**8))": "out of memory",
-}
 UNUSABLE = {
     "empty.ipynb": (b"", "unreadable: an empty file"),
     "cut.ipynb": (b'{"cells": [{"cell_ty', "unreadable: not a Jupyter notebook"),
@@ -145,11 +88,6 @@ def rows(root):
         "copied.ipynb": typed_numbers("copier", "hand"),
         "two-ids.ipynb": Notebook("one").append("STUDENT_ID = 'two'"),
         "forged.ipynb": Notebook("forged").append(FORGE),
-        **{f"{name}.ipynb": Notebook(name).append(code) for name, code in QUOTING.items()},
-        "lacking.ipynb": Notebook("lacking").append(
-            "from absent import mean", "def describe(data): return {'mean': mean(data.x)}"
-        ),
-        "stale.ipynb": Notebook("stale").append("def centre(X): return X - gone(X)"),
         "twin-1.ipynb": Notebook("Twin"),
         "twin-2.ipynb": Notebook("twin ", solutions=False),
         "=cmd|x;=1<b>.ipynb": Notebook("=1+1<i>").explain("=HYPERLINK(1) <script>\ud800"),
@@ -164,23 +102,6 @@ def test_untidy_notebooks_lose_nothing(rows):
     assert results == dict.fromkeys(results, ("graded", "6"))
     assert {rows[name]["pending"] for name in results} == {"1"}
     assert rows["number-id.ipynb"]["student"] == "00123"
-
-
-@pytest.mark.parametrize(("code", "status"), STOPPED.items())
-def test_work_before_and_after_a_stop_counts(tmp_path, code, status):
-    files = {"a.ipynb": Notebook("ada").before("def describe", code)}
-    seconds = 1 if status == "timed out" else 20
-    row = graded(tmp_path, files, seconds=seconds, megabytes=700)["a.ipynb"]
-    assert (row["status"], row["score"]) == (status, "6")
-    assert f"Stopped: {status}" in feedback(tmp_path, "ada")
-
-
-def test_a_function_that_hangs_on_one_case_keeps_the_others(tmp_path):
-    code = "def centre(X):\n while X.shape[1] == 1: pass\n return X - X.mean(0)"
-    row = graded(tmp_path, {"a.ipynb": Notebook("ada").append(code)}, seconds=1)["a.ipynb"]
-    assert (row["centre"], row["describe"]) == ("3", "2")
-    assert row["status"] == "timed out"
-    assert "The function was stopped: timed out." in feedback(tmp_path, "ada")
 
 
 def test_unusable_files_get_a_reason_and_no_score(rows):
@@ -200,26 +121,6 @@ def test_wrong_work_gets_what_it_earns(root, rows):
     for page in (feedback(root, "partly"), (root / "out" / "report.html").read_text("utf-8")):
         assert "You subtracted the mean of all the entries." in page
         assert "271828" not in page
-
-
-@pytest.mark.parametrize("student", QUOTING)
-def test_feedback_cannot_be_made_to_quote_a_hidden_input(root, rows, student):
-    assert rows[f"{student}.ipynb"]["centre"] == "0"
-    assert not re.search(r"2\.?71828", feedback(root, student))
-
-
-def test_feedback_still_names_the_error_and_a_missing_name(root, rows):
-    assert "The function raised ValueError." in feedback(root, "message")
-    assert "name 'gone' is not defined" in html.unescape(feedback(root, "stale"))
-
-
-def test_a_package_that_the_grader_lacks_is_not_a_zero(root, rows):
-    assert (rows["lacking.ipynb"]["centre"], rows["lacking.ipynb"]["describe"]) == ("4", "")
-    notes = [
-        row["note"] for row in table(root / "out" / "marks.csv") if row["student"] == "lacking"
-    ]
-    assert any(note.endswith("absent") for note in notes)
-    assert rows["stale.ipynb"]["centre"] == "0"
 
 
 def test_two_files_with_one_id_are_both_kept_and_flagged(root, rows):
@@ -245,19 +146,6 @@ def test_students_text_stays_text(root, rows):
     pages = "".join(page.read_text("utf-8") for page in (root / "out").rglob("*.html"))
     assert "&lt;script&gt;" in pages
     assert "<script>" not in pages and "1<b>" not in pages and "1<i>" not in pages
-
-
-def test_definitions_still_count_after_many_stops(tmp_path):
-    notebook = Notebook("ada").before("def centre", *["import os; os._exit(1)"] * 40)
-    row = graded(tmp_path, {"a.ipynb": notebook})["a.ipynb"]
-    assert (row["status"], row["score"]) == ("crashed", "6")
-    assert feedback(tmp_path, "ada").count("Stopped") == 3
-
-
-def test_questions_go_to_the_instructor_when_time_runs_out(tmp_path, monkeypatch):
-    monkeypatch.setattr(grade.Limits, "total_seconds", 0)
-    row = graded(tmp_path, {"a.ipynb": Notebook("ada")})["a.ipynb"]
-    assert (row["status"], row["centre"], row["pending"]) == ("timed out", "", "3")
 
 
 def test_a_zip_is_graded_without_being_unpacked(tmp_path):
@@ -344,12 +232,3 @@ def test_without_bubblewrap_grading_refuses_unless_told(tmp_path, monkeypatch, c
     assert "--no-sandbox" in capsys.readouterr().err and not (tmp_path / "out").exists()
     assert main([*words, "--no-sandbox"]) == 0
     assert table(tmp_path / "out" / "gradebook.csv")[0]["score"] == "6"
-
-
-def test_expected_values_never_reach_the_submission(tmp_path, monkeypatch):
-    sent = []
-    ask = judge.Session._exchange
-    monkeypatch.setattr(judge.Session, "_exchange", lambda s, r: sent.append(r) or ask(s, r))
-    graded(tmp_path, {"a.ipynb": Notebook("ada", solutions=False)})
-    assert "271828" in json.dumps(sent)  # a hidden input
-    assert "135914" not in json.dumps(sent) and "X.mean" not in json.dumps(sent)

@@ -101,7 +101,7 @@ def test_an_error_message_stays_text():
 
 
 def test_the_summary_insists_on_an_id():
-    assert "Without your ID" in repr(Notebook("", solutions=False).run()["homework"].summary())
+    assert "Your ID is missing" in repr(Notebook("", solutions=False).run()["homework"].summary())
 
 
 def test_a_notebook_of_format_1_still_works():

@@ -4,18 +4,19 @@ import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from types import FrameType
+from types import FrameType, ModuleType
 from typing import Any
 
 import numpy as np
 
 from regkit.homework.answers.data import Data
-from regkit.homework.answers.values import NOT_ANSWERED, plain
+from regkit.homework.answers.findings import Cause
+from regkit.homework.answers.values import plain
 
 # An Implement question may call nothing in these, whatever else its rules forbid.
 READY_MADE = ("regkit.solvers", "sklearn", "statsmodels")
-BORROWED = "The function calls a ready-made routine in place of your own code."
-RAISED = "The function raised {}."
+# Errors that another machine might not give: it has other packages and files, and a keyboard.
+OF_THE_MACHINE = (ImportError, OSError, EOFError, SyntaxError)
 
 
 def pack(argument: object) -> Any:
@@ -54,9 +55,9 @@ def unpack(packed: Any) -> Any:
 
 
 def call(function: object, kind: str, arguments: list, forbid: Sequence[str] = ()) -> dict:
-    """The reply to one call: {"value": ...}, or {"problem": ..., "detail": ...}."""
+    """The reply to one call: {"value": ...}, or a {"cause": ...} for `findings.failure`."""
     if not callable(function):
-        return {"problem": NOT_ANSWERED}
+        return {"cause": Cause.MISSING}
     encode: Callable[[Any], Any] = _named if kind == "analyse" else plain
     if kind == "derive":
         from regkit.homework.answers.formulas import to_trees
@@ -69,10 +70,26 @@ def call(function: object, kind: str, arguments: list, forbid: Sequence[str] = (
         except MemoryError:
             raise
         except (Exception, SystemExit) as error:
-            reply = {"problem": RAISED.format(type(error).__name__), "detail": str(error)}
+            reply = raised(error)
     if borrowed:
-        return {"problem": BORROWED, "detail": f"It calls {borrowed[0]}."}
+        library, name = borrowed[0]
+        return {"cause": Cause.BORROWED, "error": library, "name": name}
     return reply
+
+
+def raised(error: BaseException) -> dict:
+    """The reply for an error. `name` is the variable or package that was not found, if any."""
+    # A library's versions differ in what they offer.
+    in_library = isinstance(error, AttributeError) and isinstance(error.obj, ModuleType)
+    not_found = in_library or isinstance(error, NameError | ImportError)
+    name = getattr(error, "name", "") if not_found else ""
+    return {
+        "cause": Cause.RAISED,
+        "error": type(error).__name__,
+        "detail": str(error)[:300],
+        "name": str(name or "").partition(".")[0],
+        "of_the_machine": in_library or isinstance(error, OF_THE_MACHINE),
+    }
 
 
 def _named(value: Any) -> Any:
@@ -82,9 +99,9 @@ def _named(value: Any) -> Any:
 
 
 @contextmanager
-def _watching(forbidden: Sequence[str]) -> Iterator[list[str]]:
+def _watching(forbidden: Sequence[str]) -> Iterator[list[tuple[str, str]]]:
     """Record calls into forbidden packages or library functions, under whatever alias."""
-    borrowed: list[str] = []
+    borrowed: list[tuple[str, str]] = []  # the library, and its function
     if not forbidden:
         yield borrowed
         return
@@ -95,10 +112,8 @@ def _watching(forbidden: Sequence[str]) -> Iterator[list[str]]:
         # The student's own helper may be called `lstsq`; only a library's is forbidden.
         in_library = name in forbidden and module.startswith(("numpy.", "scipy."))
         if (in_package or in_library) and not borrowed and not _importing(frame):
-            library = module.partition(".")[0]
-            borrowed.append(
-                f"{name if name.isidentifier() and name[0] != '_' else 'code'} from {library}"
-            )
+            public = name.isidentifier() and name[0] != "_"
+            borrowed.append((module.partition(".")[0], name if public else ""))
 
     previous, in_threads = sys.gettrace(), threading.gettrace()
     sys.settrace(on_call)
@@ -107,7 +122,7 @@ def _watching(forbidden: Sequence[str]) -> Iterator[list[str]]:
         yield borrowed
     finally:
         if sys.gettrace() is not on_call:
-            borrowed.append("sys.settrace, which hides what else it calls")
+            borrowed.append(("sys", "settrace"))  # which hides what else it calls
         sys.settrace(previous)
         threading.settrace(in_threads)
 

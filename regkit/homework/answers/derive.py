@@ -9,8 +9,9 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
+from regkit.homework.answers.comparison import difference
+from regkit.homework.answers.findings import BLANK, Cause, Finding, failure
 from regkit.homework.answers.formulas import MAX_LINES, NotAFormula, bare_symbol, from_tree
-from regkit.homework.answers.values import NOT_ANSWERED, Finding, difference, failure
 from regkit.proof import Expr, ShapeError, matrix
 from regkit.proof.language.clock import Undecided, time_limit
 from regkit.proof.text.printing import latex
@@ -49,7 +50,7 @@ def review(question: dict, reply: Mapping, compare: Callable[[Any], Finding]) ->
     if not isinstance(trees, list):
         return _advised(failure(reply))
     if not trees:
-        return Finding(0, NOT_ANSWERED)
+        return BLANK
     try:
         lines, skipped = _parsed(question, trees)
     except (NotAFormula, ShapeError) as error:
@@ -155,7 +156,7 @@ def _matrix(rows: list) -> str:
 
 
 def _advised(finding: Finding) -> Finding:
-    if "raised" not in finding.message:
+    if finding.cause is not Cause.RAISED:
         return finding
     error = f"{finding.message} {finding.detail}"
     advice = next((words for sign, words in ADVICE.items() if re.search(sign, error)), NOTATION)

@@ -6,8 +6,9 @@ from typing import Any
 
 from regkit.homework.answers import derive
 from regkit.homework.answers.calls import call, symbol_arguments, unpack
+from regkit.homework.answers.comparison import difference
+from regkit.homework.answers.findings import Finding
 from regkit.homework.answers.formulas import WORDS, from_tree, to_trees
-from regkit.homework.answers.values import Finding, difference
 from regkit.proof import Eq, Expr, as_expr, check, sqnorm
 from regkit.proof.language.convert import statements
 from regkit.proof.text.printing import latex, text

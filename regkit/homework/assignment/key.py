@@ -17,8 +17,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from regkit.homework.answers.calls import call, pack, unpack
+from regkit.homework.answers.comparison import Case, difference, judge, judge_each
 from regkit.homework.answers.data import PRACTICE_ID, Draws, student_data
-from regkit.homework.answers.values import Case, Finding, difference, judge, judge_each, plain
+from regkit.homework.answers.findings import Finding
+from regkit.homework.answers.values import plain
 from regkit.homework.assignment.source import Assignment, Block, Question, SourceError
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import jinja2
 
-from regkit.homework.answers.values import grouped
+from regkit.homework.answers.findings import grouped
 from regkit.homework.assignment.source import GRADEBOOK_COLUMNS, Assignment, Question
 from regkit.homework.grading.results import Answer, Result
 from regkit.homework.writing import csv_text, inert, write_whole

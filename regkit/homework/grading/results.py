@@ -4,7 +4,7 @@ import hashlib
 import json
 from dataclasses import dataclass, field
 
-from regkit.homework.answers.values import Finding
+from regkit.homework.answers.findings import Finding
 from regkit.homework.assignment.source import Question
 from regkit.homework.judging.extraction import Work
 from regkit.homework.judging.findings import Judgement

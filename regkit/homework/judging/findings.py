@@ -3,15 +3,15 @@
 import re
 from dataclasses import dataclass, field
 
-from regkit.homework.answers.calls import RAISED
-from regkit.homework.answers.values import NOT_ANSWERED, Finding, judge_each
+from regkit.homework.answers.comparison import judge, judge_each
+from regkit.homework.answers.findings import BLANK, Finding
 from regkit.homework.assignment.key import Key
 from regkit.homework.assignment.source import Question
 from regkit.homework.judging.extraction import Work
-from regkit.homework.judging.hidden_cases import judge_hidden
+from regkit.homework.judging.hidden_cases import discreet, without_shape
 from regkit.homework.running.execution import Calls, Outcome
 
-UNDEFINED = (RAISED.format("NameError"), RAISED.format("ModuleNotFoundError"))
+UNDEFINED = ("NameError", "ModuleNotFoundError")
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def judgement(key: Key, work: Work, calls: list[Calls], outcome: Outcome) -> Jud
             identity = text.split()
         elif replies is None:
             findings = [Finding(None, "The notebook's time ran out before this was marked.")]
-        elif lacking and any(reply.get("problem") in UNDEFINED for reply in replies):
+        elif lacking and any(reply.get("error") in UNDEFINED for reply in replies):
             findings = [Finding(None, "This may need a package that the grader lacks.", lacking)]
         elif question.kind == "derive":
             formula = key.formulas[question.name]
@@ -77,7 +77,7 @@ def judgement(key: Key, work: Work, calls: list[Calls], outcome: Outcome) -> Jud
             numbers = key.numbers[question.name]
             pairs = zip(numbers.hidden, replies, strict=True)
             findings = [
-                judge_hidden(case, reply, numbers.tolerance, words, outcome.stops)
+                without_shape(judge(case, discreet(reply, words, outcome.stops), numbers.tolerance))
                 for case, reply in pairs
             ]
         answers.append(Judged(question, findings, text, identity))
@@ -100,4 +100,4 @@ def _lacking(outcome: Outcome, own_words: set[str]) -> str:
 def _explain(text: str | None) -> tuple[list[Finding], str]:
     if text is None:
         return [Finding(None, "This question is missing from the notebook.")], ""
-    return [Finding(None) if text else Finding(0, NOT_ANSWERED)], text
+    return [Finding(None) if text else BLANK], text

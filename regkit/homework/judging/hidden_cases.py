@@ -5,32 +5,32 @@ only chooses among the grader's own sentences.
 """
 
 import builtins
-import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 
-from regkit.homework.answers.calls import BORROWED, RAISED
-from regkit.homework.answers.values import NOT_ANSWERED, Case, Finding, judge
-from regkit.homework.running.execution import NOT_TRIED, STOPPED
+from regkit.homework.answers.calls import READY_MADE
+from regkit.homework.answers.findings import Cause, Finding
 
-ERRORS = [name for name in vars(builtins) if name.endswith("Error")] + ["LinAlgError", "SystemExit"]
-SENTENCES = [NOT_ANSWERED, BORROWED, NOT_TRIED, *map(RAISED.format, ERRORS)]
-# A name that was only in the student's old kernel is a slip that their self-check cannot show.
-NAMING = re.compile(
-    r"name '(\w+)' is not defined|It calls (\w+) from (?:numpy|scipy|regkit|sklearn|statsmodels)\."
-)
+ERRORS = [name for name in vars(builtins) if name.endswith("Error")]
+ERRORS += ["LinAlgError", "AxisError", "SystemExit"]
+LIBRARIES = ["numpy", "scipy", "sys", *(package.partition(".")[0] for package in READY_MADE)]
 
 
-def judge_hidden(
-    case: Case, reply: Mapping, tolerance: float, own_words: set[str], stops: list[str]
-) -> Finding:
-    """`own_words` are those of the student's code, and `stops` the reasons it was stopped for."""
-    finding = judge(case, reply, tolerance)
-    message, detail = finding.message, ""
-    if "value" not in reply:
-        if message not in [*SENTENCES, *map(STOPPED.format, stops)]:
-            message = RAISED.format("an error")
-        if (named := NAMING.fullmatch(finding.detail)) and (named[1] or named[2]) in own_words:
-            detail = finding.detail
-    elif re.fullmatch(r"Expected .* but got (an array of shape \(.*\)|one number)\.", message):
-        message = "The result has the wrong shape."
-    return Finding(finding.credit, message, detail, case.label)
+def discreet(reply: Mapping, own_words: Collection[str], stops: Collection[str]) -> Mapping:
+    """The reply without any word that the submission could choose while it ran.
+
+    `own_words` are those of the student's code, and `stops` the reasons it was stopped for.
+    """
+    if "value" in reply:
+        return reply
+    error, name = str(reply.get("error")), str(reply.get("name"))
+    error = error if error in (*ERRORS, *LIBRARIES, *stops) else ""
+    name = name if name in own_words else ""
+    # A name that was only in the student's old kernel is a slip that their self-check cannot show.
+    detail = f"name {name!r} is not defined" if name and error == "NameError" else ""
+    return {**reply, "error": error, "name": name, "detail": detail}
+
+
+def without_shape(finding: Finding) -> Finding:
+    """The shape of a result is the submission's choice too, and the right one is the case's."""
+    return replace(finding, detail="") if finding.cause is Cause.SHAPE else finding

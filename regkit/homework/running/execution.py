@@ -9,15 +9,13 @@ import contextlib
 import time
 from dataclasses import dataclass, field
 
+from regkit.homework.answers.findings import Cause
 from regkit.homework.running.limits import Limits
 from regkit.homework.running.session import OutOfTime, Session, Stopped
 
 MAX_STOPS_IN_NOTEBOOK = 3
 MAX_STOPS_IN_QUESTION = 2
 MAX_PROBLEMS_LISTED = 20
-
-STOPPED = "The function was stopped: {}."
-NOT_TRIED = "Not tried: the function had been stopped twice."
 
 
 @dataclass(frozen=True)
@@ -115,10 +113,11 @@ def _run(session: Session, waiting: list[Statement], outcome: Outcome, limits: L
 
 
 def _call(session: Session, question: Calls, outcome: Outcome) -> list[dict]:
-    replies, stops = [], 0
+    replies: list[dict] = []
+    stops = 0
     for arguments in question.inputs:
         if stops == MAX_STOPS_IN_QUESTION:
-            replies.append({"problem": NOT_TRIED})
+            replies.append(replies[-1])
             continue
         request = {"name": question.name, "kind": question.kind, "forbid": question.forbid}
         try:
@@ -126,7 +125,7 @@ def _call(session: Session, question: Calls, outcome: Outcome) -> list[dict]:
         except Stopped as reason:
             stops += 1
             outcome.stops.append(str(reason))
-            replies.append({"problem": STOPPED.format(reason)})
+            replies.append({"cause": Cause.STOPPED, "error": str(reason)})
     return replies
 
 
