@@ -52,7 +52,7 @@ from .solving import solve
 from .text import printing as _printing
 
 Expr.as_text = _printing.text
-Expr.as_latex = lambda e: _printing.latex(_printing.spelled_out(e))
+Expr.as_latex = _printing.latex
 
 __all__ = [
     "Definitions", "Derivation", "E", "Eq", "Expr", "Ne", "ShapeError", "StepError", "Verdict",

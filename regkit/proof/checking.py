@@ -7,6 +7,7 @@ from typing import Any
 from .core.prover import prove
 from .language.clock import OutOfTime, Undecided, time_limit
 from .language.convert import FALSE, as_expr, statements
+from .language.errors import InputError
 from .language.expr import (
     OPTIMISERS,
     Expr,
@@ -18,6 +19,7 @@ from .language.expr import (
     walk,
 )
 from .language.shapes import STATEMENT
+from .language.size_conditions import size_conditions
 from .reports.verdict import Verdict
 from .text.name_clashes import check_names
 from .witness.trials import SIZE_RANGES, Trials
@@ -58,7 +60,8 @@ def decide(
                 except Undecided as obstacle:
                     why += f" ({obstacle})"
             if assumptions is not None:
-                assumptions = _size_conditions(claim, *given) + assumptions
+                unsaid = [c for c in size_conditions(claim, *given) if c not in given]
+                assumptions = unsaid + assumptions
                 trials.find_witness(assumptions)
             elif not trials.counterexample:
                 trials.run(SIZE_RANGES, tries=400, enough=400)
@@ -80,36 +83,39 @@ def decide(
     return Verdict("unknown", claim, tuple(given), why=why)
 
 
+def can_hold(first: Expr, *others: Expr) -> bool:
+    """Whether an instance was found at which all these statements are true."""
+    trials = Trials(first, [])
+    with suppress(OutOfTime), time_limit(SECONDS):
+        trials.find_witness([first, *others])
+    return trials.is_witnessed
+
+
+def refutation(claim: Expr, given: list[Expr]) -> Verdict | None:
+    """A short search for a counterexample, with no attempt at a proof."""
+    _validate(claim, given)
+    trials = Trials(claim, given)
+    with suppress(OutOfTime), time_limit(SECONDS / 3):
+        trials.run(SIZE_RANGES[:4], tries=40, enough=12)
+        trials.simplify_counterexample()
+    if trials.counterexample is None:
+        return None
+    return Verdict("refuted", claim, tuple(given), instance=trials.counterexample)
+
+
 def _validate(claim: Expr, given: list[Expr]) -> None:
     for statement in (claim, *given):
         if statement.shape != STATEMENT:
-            raise ValueError(f"{statement} is not a statement: write Eq(a, b), a >= b or the like")
+            raise InputError(f"{statement} is not a statement: write Eq(a, b), a >= b or the like")
     sides = [unfold(side) for side in claim.parts]
     allowed = sides if claim.op == "eq" and all(s.op in OPTIMISERS for s in sides) else []
     for e in walk(claim, *given):
         if e.op in OPTIMISERS and e not in allowed:
-            raise ValueError(
+            raise InputError(
                 f"{e} is not supported here: an argmin or argmax can only be equated with "
                 "another. To show that v minimises L, check L(w) >= L(v)"
             )
     check_names(claim, *given)
-
-
-def _size_conditions(*roots: Expr) -> list[Expr]:
-    """What the shapes take for granted: that n − d is at least 1, or that y has a fifth entry."""
-    least: dict[Any, int] = {}
-    for e in walk(*roots):
-        for size in e.shape:
-            if not isinstance(size, int):
-                least[size] = max(least.get(size, 1), e.args[1] + 1 if e.op == "unit" else 1)
-    needed = [(*size.as_coeff_Add(), k) for size, k in least.items() if not _is_at_least(size, k)]
-    return [as_expr(rest) >= k - constant for constant, rest, k in needed]
-
-
-def _is_at_least(size: Any, k: int) -> bool:
-    """Whatever whole numbers from 1 up its symbols stand for."""
-    terms = size.as_coefficients_dict()
-    return all(c > 0 for term, c in terms.items() if term != 1) and sum(terms.values()) >= k
 
 
 def _with_own_index(assumption: Expr, *roots: Expr) -> Expr:

@@ -10,6 +10,7 @@ from typing import Any
 import sympy as sp
 from sympy.matrices.expressions.matexpr import MatrixElement
 
+from .errors import InputError
 from .expr import (
     Expr,
     TooLarge,
@@ -17,15 +18,18 @@ from .expr import (
     chain,
     number,
     select,
+    size_symbol,
     symbol,
     unfold,
     unused_name,
+    walk,
 )
 from .shapes import SCALAR, ShapeError, Size
 
 MAX_DIGITS = 600
 FALSE = Expr("eq", number(0), number(1))
 _SIGNS = ("positive", "negative", "nonnegative", "nonpositive", "nonzero")
+_DECLARED = "declared as "
 _RELATIONS = {"==": "eq", "!=": "ne", ">=": "ge", ">": "gt", "<=": "le", "<": "lt"}
 _FUNCTIONS = {
     sp.Transpose: "transpose",
@@ -42,7 +46,7 @@ _FUNCTIONS = {
 @as_expr.register(bool)
 @as_expr.register(sp.logic.boolalg.BooleanAtom)
 def _truth_value(value: Any) -> Expr:
-    raise ValueError(
+    raise InputError(
         f"got {value} where mathematics was expected. Python's == and sympy's Eq can "
         "collapse to True or False as they are typed (Eq does when shapes differ, as in "
         "Eq(matrix, 0)): use Eq from regkit.proof"
@@ -66,7 +70,7 @@ def _decimal(value: Any) -> Expr:
         is_double = math.isfinite(value) and sp.Rational(value) == Fraction(float(value))
         value = float(value) if is_double and value == sp.Float(float(value)) else value
     elif not math.isfinite(value):
-        raise ValueError(f"{value} is not supported: the checker knows only finite numbers")
+        raise InputError(f"{value} is not supported: the checker knows only finite numbers")
     typed = Decimal(str(value))
     # A float with all its digits was computed, as 1/3 is. A short fraction has fewer digits
     # than that, so it does not round to the same float by chance.
@@ -100,7 +104,7 @@ def _from_sympy(e: Any, bound: dict[sp.Symbol, tuple[Expr, Any]]) -> Expr:
         if i in bound and bound[i][1] == 0:
             return bound[i][0]
         if i.is_Symbol and i not in bound:
-            return symbol(i.name, (size, 1), "index")
+            return symbol(i.name, (size, 1), "index", *_identity(i))
         return int(i) if i.is_Integer else _unsupported(e, "sum a matrix's index from 0 to n - 1")
 
     match e:
@@ -150,10 +154,10 @@ def _from_sympy(e: Any, bound: dict[sp.Symbol, tuple[Expr, Any]]) -> Expr:
             parent = visit(e.parent)
             return parent[position(e.rowslice[0], parent.shape[0])].T
         case sp.Indexed() if len(e.indices) == 1 and e.indices[0] in bound:
-            if set(_kinds(e)) - {"positive"}:
+            if set(_kinds(e)) - {"positive"} or not _is_understood(e):
                 return _unsupported(e, "an indexed symbol may be real or positive, no more")
             i, start = bound[e.indices[0]]
-            kinds = [f"counted from {start}", *["positive"] * bool(e.is_positive)]
+            kinds = ["indexed", f"counted from {start}", *_kinds(e), *_identity(e.base.label)]
             return symbol(e.base.name, i.shape, *kinds)[i]
         case sp.Sum() | sp.Product():
             *inner, (variable, start, stop) = e.limits
@@ -209,7 +213,7 @@ def _product(factors: list[Expr]) -> Expr:
 
 
 def _unsupported(e: Any, advice: str) -> Expr:
-    raise ValueError(f"{e} ({type(e).__name__}) is not supported by the checker: {advice}")
+    raise InputError(f"{e} ({type(e).__name__}) is not supported by the checker: {advice}")
 
 
 def _kinds(s: Any) -> list[str]:
@@ -217,12 +221,46 @@ def _kinds(s: Any) -> list[str]:
     return signs[:1] + ["integer"] * bool(s.is_integer)
 
 
+def _is_understood(s: Any) -> bool:
+    """Whether its kinds say all that sympy assumes of it."""
+    understood = sp.Symbol("s", real=True, **dict.fromkeys(_kinds(s), True)).assumptions0
+    return bool(s.assumptions0.items() <= understood.items())
+
+
+def _identity(s: sp.Symbol) -> list[str]:
+    """sympy tells dummies of one name apart. With this kind, so does the check of names."""
+    return [f"dummy {s.dummy_index}"] if s.is_Dummy else []
+
+
 def _scalar(s: sp.Symbol) -> Expr:
-    kinds = _kinds(s)
-    understood = sp.Symbol("s", real=True, **dict.fromkeys(kinds, True)).assumptions0
-    if not s.assumptions0.items() <= understood.items():
+    for fact in s.assumptions0:
+        if fact.startswith(_DECLARED):
+            return symbol(s.name, SCALAR, *fact.removeprefix(_DECLARED).split())
+    if not _is_understood(s):
         return _unsupported(s, "a symbol may be real or integer and may have a sign, no more")
-    return symbol(f"{s.name}_{s.dummy_index}" if s.is_Dummy else s.name, SCALAR, *kinds)
+    return symbol(f"{s.name}_{s.dummy_index}" if s.is_Dummy else s.name, SCALAR, *_kinds(s))
+
+
+def _as_size(s: Expr) -> sp.Symbol:
+    """A whole number from 1 up, which remembers what else it was declared as.
+
+    So `as_expr` of a size gives back the scalar that it was made from, and no other of its name.
+    """
+    name, _, _, kinds = s.args
+    if {"negative", "nonpositive", "random"} & set(kinds):
+        raise ShapeError(
+            f"{s} is declared {kinds[-1]}, but a symbol in a shape or in the limits of a sum "
+            "stands for a whole number from 1 up"
+        )
+    declared = {} if s is size_symbol(name) else {_DECLARED + " ".join(kinds): True}
+    return sp.Symbol(name, integer=True, positive=True, **declared)
+
+
+def size_scalars(*roots: Expr) -> list[Expr]:
+    """The scalars from which the shapes were made."""
+    sizes = {size for e in walk(*roots) for size in e.shape if not isinstance(size, int)}
+    symbols = {s for size in sizes for s in size.free_symbols}
+    return sorted(map(_scalar, symbols), key=lambda s: s.args)
 
 
 def _predicate(e: Any, a: Expr) -> Expr:
@@ -251,8 +289,8 @@ def dimension(size: Any) -> Size:
         match (e := unfold(e)).form:
             case "number", value if value.denominator == 1:
                 return sp.Integer(value)
-            case "symbol", name, 1, 1, _:
-                return sp.Symbol(name, integer=True, positive=True)
+            case "symbol", _, 1, 1, _:
+                return _as_size(e)
             case "neg", a:
                 return -polynomial(a)
             case "add" | "mul", a, b:

@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 from weakref import WeakValueDictionary
 
 from .clock import Undecided
+from .errors import InputError
 from .shapes import SCALAR, Shape, ShapeError, Size, shape_of
 
 # These bind their second argument within their first.
@@ -17,7 +18,7 @@ OPTIMISERS = ("argmin", "argmax")
 MAX_DEPTH, MAX_LENGTH = 200, 200_000
 
 
-class TooLarge(ValueError, Undecided):
+class TooLarge(InputError, Undecided):
     """An expression past the limits within which it can be printed and checked in time."""
 
 
@@ -126,13 +127,13 @@ class Expr:
         parameters = self.args[2:] if self.op == "named" else ()
         distinct = {p for p in parameters if p.op == "symbol"}
         if self.op != "named" or not len(values) == len(parameters) == len(distinct):
-            raise ValueError(
+            raise InputError(
                 f"{self} is not a function of {len(values)} argument(s): "
                 'write a product with * or @, or make a function with define("L", value, w)'
             )
         result = self.subs(dict(zip(parameters, values, strict=True)))
         if result.op != "named" or result.args[0] != self.args[0]:
-            raise ValueError(
+            raise InputError(
                 f"{self} holds an expectation, which would average over a random argument too: "
                 "if that is meant, write it with subs"
             )
@@ -163,7 +164,8 @@ class Expr:
         return Expr.as_text(self)
 
     def _repr_latex_(self) -> str:
-        return rf"$\displaystyle {Expr.as_latex(self)}$"
+        value = f" = {Expr.as_latex(self.args[1])}" if self.op == "named" else ""
+        return rf"$\displaystyle {Expr.as_latex(self)}{value}$"
 
 
 @singledispatch
@@ -171,7 +173,7 @@ def as_expr(value: Any) -> Expr:
     """The expression for a sympy expression or relation, a number, or an expression."""
     if isinstance(value, Expr):  # `convert` registers the other types
         return value
-    raise ValueError(
+    raise InputError(
         f"{value!r:.80} is not supported: give a sympy expression, a number or an "
         "expression built with regkit.proof"
     )
@@ -303,9 +305,9 @@ def replacements(values: Mapping[Any, Any], within: Expr) -> dict[Expr, Expr]:
     pairs = {as_expr(old): as_expr(new) for old, new in values.items()}
     for old, new in pairs.items():
         if old.op != "symbol":
-            raise ValueError(f"only a symbol can be replaced, not {old}")
+            raise InputError(f"only a symbol can be replaced, not {old}")
         if old.is_scalar and old.args[0] in size_names(within):
-            raise ValueError(
+            raise InputError(
                 f"{old} gives a shape in {within}: say given=[Eq({old}, {new})] instead"
             )
         if old.is_a("index") and new.op == "number" and new.args[0].denominator == 1:

@@ -8,6 +8,8 @@ from typing import Any
 
 import sympy
 
+from .errors import InputError
+
 Size = Any
 Shape = tuple[Size, ...]
 SCALAR: Shape = (1, 1)
@@ -15,7 +17,7 @@ STATEMENT: Shape = ()
 COMPARISONS = ("eq", "ne", "ge", "gt", "le", "lt")
 
 
-class ShapeError(ValueError):
+class ShapeError(InputError):
     """An expression that means nothing, because the shapes of its parts do not fit."""
 
 
@@ -27,7 +29,7 @@ def total(sizes: list[Size]) -> Size:
 def shape_of(op: str, args: tuple[Any, ...]) -> Shape:
     def need(condition: bool, complaint: str, *parts: Any) -> None:
         if not condition:
-            raise ShapeError(complaint.format(*map(_described, parts)))
+            raise _misfit(complaint, parts)
 
     conditions = args[1::2] if op == "cases" else args[:1] if op == "for_all" else ()
     for a in args:
@@ -135,6 +137,23 @@ def _is_variable(w: Any) -> bool:
     return w.op == "symbol" and not {"index", "random", "integer"} & set(w.args[3])
 
 
+def _misfit(complaint: str, parts: tuple[Any, ...]) -> ShapeError:
+    symbols = {s for part in parts for size in part.shape for s in sympy.S(size).free_symbols}
+    if len(symbols) > len({s.name for s in symbols}):
+        complaint += ".\nTwo sizes of one name were declared differently: declare each size once"
+    return ShapeError(
+        complaint.format(*map(_described, parts)), complaint.format(*map(_typeset, parts))
+    )
+
+
 def _described(part: Any) -> str:
-    sizes = [s if s.isalnum() else f"({s})" for s in map(str, part.shape)]
-    return f"{part} ({'×'.join(sizes)})" if sizes else str(part)
+    return f"{part} ({_dimensions(part, str, '×')})" if part.shape else str(part)
+
+
+def _typeset(part: Any) -> str:
+    formula, sizes = type(part).as_latex(part), _dimensions(part, sympy.latex, r" \times ")
+    return rf"$\underbrace{{{formula}}}_{{{sizes}}}$" if sizes else f"${formula}$"
+
+
+def _dimensions(part: Any, write: Any, times: str) -> str:
+    return times.join(write(s) if str(s).isalnum() else f"({write(s)})" for s in part.shape)

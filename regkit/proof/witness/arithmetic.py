@@ -6,20 +6,17 @@ dual number inside a gradient. A matrix is a list of rows.
 
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import islice
 from operator import mul
 from typing import Any
 
 import sympy
 
 from ..language.clock import tick
+from . import irrational
+from .irrational import Undefined
 
 Matrix = list[list[Any]]
-_HUGE, _LONG = 2**20_000, 3000  # the limits on a fraction, and on the parts of a sympy number
-
-
-class Undefined(ArithmeticError):
-    """The expression has no value at this instance, or none that can be computed exactly."""
+_HUGE = 2**20_000  # the limit on a fraction
 
 
 @dataclass(frozen=True)
@@ -50,21 +47,11 @@ def split(x: Any, depth: int) -> tuple[Any, Any]:
 
 
 def sign(x: Any) -> int:
-    """-1, 0 or 1. An irrational expression that cancels to 500 digits counts as 0."""
+    """-1, 0 or 1, for certain. Raises Undefined where it cannot be certain."""
     if isinstance(x, Dual):
         return sign(x.value)
-    if isinstance(x, sympy.Expr):
-        if x.free_symbols:
-            raise Undefined
-        if not x.is_Rational:
-            if sum(1 for _ in islice(sympy.preorder_traversal(x), _LONG)) == _LONG:
-                raise Undefined  # sympy cannot be stopped once it has started on it
-            tick()
-            # sympy takes the square of a rounding error for a number, but not twice for the same.
-            rough = x.evalf(15, maxn=500)
-            x = x.evalf(30, maxn=1000) if rough.is_comparable else rough
-            if not x.is_comparable or abs(x - rough) > abs(x) / 1000:
-                return 0
+    if isinstance(x, sympy.Expr) and not x.is_Rational:
+        return irrational.sign(x)
     return bool(x > 0) - bool(x < 0)
 
 
@@ -150,7 +137,17 @@ def inverse(a: Matrix) -> Matrix:
 
 
 def is_zero(a: Matrix) -> bool:
-    return not any(sign(x) for row in a for x in row)
+    """One entry that is certainly not zero decides, whatever is known of the others."""
+    doubt = None
+    for x in (x for row in a for x in row):
+        try:
+            if sign(x):
+                return False
+        except Undefined as error:
+            doubt = error
+    if doubt:
+        raise doubt
+    return True
 
 
 def is_definite(a: Matrix, strictly: bool) -> bool:
