@@ -1,20 +1,13 @@
-"""What pytest collects, how nbval runs a cell, and when a sandbox test may be skipped."""
+"""What pytest collects, and when a sandbox test may be skipped."""
 
 import shutil
 
 import pytest
-from nbval.kernel import RunningKernel
+
+pytest_plugins = ["tools.nbval_rules"]
 
 # Assignments are tested by grading them; as notebooks they are unanswered.
 collect_ignore = ["homework", "lectures/homework"]
-
-
-def execute_as_jupyter_does(kernel, source, allow_stdin=None):
-    """nbval keeps no history, and without it IPython ignores a final `;` and forgets `_`."""
-    return kernel.kc.execute(source, allow_stdin=allow_stdin, stop_on_error=False)
-
-
-RunningKernel.execute_cell_input = execute_as_jupyter_does
 
 
 def pytest_addoption(parser):

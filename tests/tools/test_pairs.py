@@ -183,7 +183,7 @@ def test_a_picture_that_the_notebook_lacks_is_named(lecture):
 def test_a_cell_that_ends_in_a_semicolon_passes_nbval(lecture):
     edit(lecture.with_suffix(".md"), "knots + 1", "knots + 1;")
     sync(lecture)
-    command = [sys.executable, "-m", "pytest", "-p", "conftest", "--nbval", lecture]
+    command = [sys.executable, "-m", "pytest", "-p", "tools.nbval_rules", "--nbval", lecture]
     assert subprocess.run(command, cwd=ROOT).returncode == 0
 
 
