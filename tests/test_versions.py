@@ -45,6 +45,12 @@ def test_the_pins_name_no_address_or_path():
         assert re.fullmatch(r"#[^/]*|[\w.-]+==[\w.]+( ; [^/]*)?", line)
 
 
+def test_the_notebook_extra_leaves_colabs_own_packages_in_place():
+    bounds = {wanted.name: wanted.specifier for wanted in requirements(EXTRAS["notebook"])}
+    for pin in requirements((ROOT / ".ci/colab.txt").read_text(encoding="utf-8").splitlines()):
+        assert str(pin.specifier).removeprefix("==") in bounds[pin.name]
+
+
 def test_the_conda_environment_lists_what_pip_installs():
     lab = requirements(PROJECT["dependencies"], EXTRAS["notebook"], EXTRAS["lab"])
     wanted = {requirement.name: str(requirement) for requirement in lab}  # lab's bound wins

@@ -13,6 +13,7 @@ from typing import Any
 import jupytext
 import nbformat
 from jupytext.combine import combine_inputs_with_outputs
+from jupytext.myst import MystMetadataParsingError
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
 from nbformat import NotebookNode
@@ -50,7 +51,7 @@ def read(half: Path) -> NotebookNode:
     text = half.read_text(encoding="utf-8-sig")
     try:
         return nbformat.reads(text, 4) if half.suffix == ".ipynb" else jupytext.reads(text, FORMAT)
-    except ValueError as error:
+    except (ValueError, MystMetadataParsingError) as error:
         raise ValueError(f"{half} cannot be read, and was left alone: {error}") from error
 
 
