@@ -1,14 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
-# The versions to install. With `PINS=` there is no limit, and a new .venv gets the newest.
-PINS ?= pins.txt
 # Like pip, uv is to trust the system's certificates, which a campus proxy may need.
 UV := $(BIN)/uv --quiet --system-certs
-BENCHMARKS ?= accuracy solvers proof interfaces grading
+BENCHMARKS ?= first_lab accuracy solvers proof interfaces grading
 # Kernels and command-line tools come from .venv, whatever else is installed.
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: help lab test sync lint format bench site slides pdf e2e pins
+.PHONY: help lab test sync lint format bench site slides pdf e2e colab pins
 .PRECIOUS: .venv/.has-%
 
 help: ## list these targets
@@ -36,6 +34,11 @@ pdf: sync .venv/.has-publish ## build the book into build/pdf
 e2e: .venv/.has-dev .venv/.has-publish .venv/.has-e2e build/node_modules ## test the site, slides, book, JupyterLab and installs (needs Chromium)
 	$(BIN)/pytest e2e $(ARGS)
 
+colab: .venv/.has-lab ## run every lecture and homework on Colab's versions of the Jupyter packages
+	$(UV) venv --clear --python $(BIN)/python build/colab
+	$(UV) pip install --python build/colab --constraints .ci/colab.txt --reinstall-package regkit-course '.[notebook]'
+	$(BIN)/python -m tools.rehearse build/colab/bin/python
+
 lint: .venv/.has-dev ## run ruff and mypy
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
@@ -59,12 +62,12 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 $(BIN)/uv: | $(BIN)/pip
-	$(BIN)/pip install --quiet --disable-pip-version-check $(PINS:%=--constraint %) uv
+	$(BIN)/pip install --quiet --disable-pip-version-check --constraint pins.txt uv
 
 # Each extra of pyproject.toml is installed when a target first needs it.
-.venv/.has-%: pyproject.toml $(PINS) | $(BIN)/uv
+.venv/.has-%: pyproject.toml pins.txt | $(BIN)/uv
 	@echo "Installing the $* extra into .venv"
-	@$(UV) pip install --python $(BIN)/python $(PINS:%=--constraints %) $(PINS:%=--build-constraints %) \
+	@$(UV) pip install --python $(BIN)/python --constraints pins.txt --build-constraints pins.txt \
 		--editable '.[lab,$*]'
 	@touch $@ .venv/.has-lab
 
