@@ -10,7 +10,8 @@ except ModuleNotFoundError as error:
 from .checking import check
 from .core.expansion import expand
 from .derivation import Definitions, Derivation, StepError
-from .language.convert import as_expr
+from .exact_examples import Example, examples
+from .language.convert import as_expr, statements
 from .language.expr import Expr
 from .language.notation import (
     E,
@@ -50,6 +51,7 @@ from .language.shapes import ShapeError
 from .reports.verdict import Verdict
 from .solving import solve
 from .text import printing as _printing
+from .text.printing import latex
 
 Expr.as_text = _printing.text
 Expr.as_latex = _printing.latex
@@ -61,3 +63,5 @@ __all__ = [
     "norm1", "ones", "pi", "product", "scalar", "sizes", "solve", "sqnorm", "sqrt", "stack",
     "summation", "trace", "vector", "zeros",
 ]  # fmt: skip
+# For programs that mark answers.
+__all__ += ["Example", "examples", "latex", "statements"]

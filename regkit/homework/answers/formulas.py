@@ -37,18 +37,18 @@ def to_trees(value: object) -> list:
     if isinstance(value, Derivation):
         value = [e for step in value.steps for e in step.line]
     lines = value if isinstance(value, list | tuple) else [value]
-    return [_to_tree(as_expr(line)) for line in lines if line is not ... and line is not None]
+    return [to_tree(as_expr(line)) for line in lines if line is not ... and line is not None]
 
 
-def _to_tree(e: Expr) -> list:
+def to_tree(e: Expr) -> list:
     match e.op:
         case "symbol":
             return ["symbol", e.args[0]]
         case "number":
             return ["number", e.args[0].numerator, e.args[0].denominator]
         case "named":
-            return _to_tree(e.args[1])
-    return [e.op, *map(_to_tree, e.parts)]
+            return to_tree(e.args[1])
+    return [e.op, *map(to_tree, e.parts)]
 
 
 def from_tree(tree: Any, symbols: Mapping[str, Expr]) -> tuple[Expr, set[str]]:

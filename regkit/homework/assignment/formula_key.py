@@ -2,18 +2,16 @@
 
 import json
 from collections.abc import Callable, Mapping
+from dataclasses import replace
+from itertools import combinations
 from typing import Any
 
-from regkit.homework.answers import derive
+from regkit.homework.answers import chains, derive
 from regkit.homework.answers.calls import call, symbol_arguments, unpack
 from regkit.homework.answers.comparison import difference
 from regkit.homework.answers.findings import Finding
-from regkit.homework.answers.formulas import WORDS, from_tree, to_trees
-from regkit.proof import Eq, Expr, as_expr, check, sqnorm
-from regkit.proof.language.convert import statements
-from regkit.proof.text.printing import latex, text
-from regkit.proof.witness.evaluation import Instance
-from regkit.proof.witness.sampling import Search
+from regkit.homework.answers.formulas import WORDS, from_tree, to_tree, to_trees
+from regkit.proof import Example, Expr, as_expr, check, examples, latex, statements
 
 PRACTICE_CASES = 2
 PROOF_SECONDS = 3.0  # for one answer, however many lines it has
@@ -39,7 +37,7 @@ class FormulaKey:
                 f"`allow` lists {unknown[0]}, which is not a parameter or one of {', '.join(WORDS)}"
             )
         symbols = {
-            name: [_letter(value), [str(size).replace(" ", "") for size in value.shape]]
+            name: [_letter(value), chains.shape_in_words(value)]
             for name, value in self._parameters.items()
         }
         self.arguments = symbol_arguments(symbols)
@@ -59,7 +57,7 @@ class FormulaKey:
             "symbols": symbols,
             "allow": allow if set(allow) - set(WORDS) else [*parameters, *allow],
             "steps": int(steps),
-            "shape": [str(size).replace(" ", "") for size in self._answer.shape],
+            "shape": chains.shape_in_words(self._answer),
             "mistakes": [message for message, _ in mistakes],
         }
         self.public["cases"] = self._practice_cases([self._meaning(tree) for [tree] in wrong])
@@ -72,12 +70,12 @@ class FormulaKey:
             lines = len(derive.written_lines(self.public, reply)) or 1
             seconds = PROOF_SECONDS * min(1, 4 / lines)
             self._marked[same] = derive.review(
-                self.public, reply, lambda t: self._prove(t, seconds)
+                self.public, reply, lambda line: self._prove(line, seconds)
             )
         return self._marked[same]
 
     def text(self, reply: Mapping) -> str:
-        return "\n= ".join(text(line) for line in derive.written_lines(self.public, reply))
+        return "\n= ".join(map(repr, derive.written_lines(self.public, reply)))
 
     def rules_in_words(self) -> str:
         allow, steps = self.public["allow"], self.public["steps"]
@@ -95,56 +93,44 @@ class FormulaKey:
     def _meaning(self, tree: Any) -> Expr:
         return from_tree(tree, self._meanings)[0]
 
-    def _prove(self, tree: Any, seconds: float) -> Finding:
+    def _prove(self, line: Expr, seconds: float) -> Finding:
         try:
-            theirs = self._meaning(tree)
+            theirs = self._meaning(to_tree(line))
             verdict = check(theirs, self._answer, self._given, seconds=seconds)
         except (ValueError, ArithmeticError) as error:
             return Finding(None, "The checker could not take this formula.", str(error))
-        proved = Finding(1, "Proved equal to the solution.")
-        if verdict.status == "proved" and not verdict.assumptions:
-            return proved
+        finding = chains.finding_of(verdict, self._parameters)
+        if verdict and not verdict.assumptions:
+            return finding
         # The practice values name the mistake, and can refute what the checker could not.
-        practice = derive.on_practice_values(self.public, tree)
-        if verdict.status == "proved":
+        practice = derive.on_practice_values(self.public, line)
+        if verdict:
             # A proof takes each inverse to exist, even (XᵀX)⁻¹ in a question about a wide X.
-            return proved if practice.credit == 1 else practice
-        if verdict.instance is not None:
-            sides = (derive.evaluate(verdict.instance, e) for e in (theirs, self._answer))
-            values = self._values(verdict.instance) or {}
-            message = practice.message if practice.credit == 0 else derive.WRONG
-            return Finding(0, message, derive.counterexample(values, *sides))
-        if practice.credit == 0:
-            return practice
-        return Finding(None, "The checker could neither prove nor refute this.", verdict.why)
-
-    def _values(self, instance: Instance) -> dict[str, list] | None:
-        """Each parameter's exact value, as text. A claim may leave some parameters unset."""
-        known = {n: e for n, e in self._parameters.items() if e.free <= instance.values.keys()}
-        known = {n: e for n, e in known.items() if _sizes(e) <= instance.sizes.keys()}
-        if any(derive.evaluate(instance, e) is None for e in known.values()):
-            return None
-        return {n: [[*map(str, row)] for row in instance.value(e)] for n, e in known.items()}
+            return finding if practice.credit == 1 else practice
+        if practice.credit != 0:
+            return finding
+        return replace(practice, detail=finding.detail) if finding.credit == 0 else practice
 
     def _practice_cases(self, mistakes: list[Expr]) -> list[dict]:
-        """Small exact instances at which the solution and all the mistakes differ."""
+        """Small exact examples at which the solution and all the mistakes differ."""
         formulas = [self._answer, *mistakes]
-        everything = sum(map(sqnorm, [*formulas, *self._parameters.values()]), as_expr(0))
-        search = Search(Eq(everything, 0), self._given)
+        everything = [*formulas, *self._parameters.values()]
         cases: list[dict] = []
-        for attempt in range(2000):
-            instance = search.attempt(2, 3 if attempt < 1000 else 4, spread=4)
-            values = instance and self._values(instance)
-            if instance is None or not values or not _is_typical(instance, values, attempt):
-                continue
-            results = [derive.evaluate(instance, e) for e in formulas]
-            if None in results or not all(
-                difference(a, b, 1e-4) for i, a in enumerate(results) for b in results[:i]
-            ):
-                continue
-            cases.append({"values": values, "expected": results[0], "mistakes": results[1:]})
-            if len(cases) == PRACTICE_CASES:
-                return cases
+        for largest, is_choosy in (3, True), (3, False), (4, False):
+            for example in examples(everything, self._given, largest, tries=500):
+                found = {name: example.outcomes(e) for name, e in self._parameters.items()}
+                results = [example.floats(e) for e in formulas]
+                if not all(found.values()) or None in results:
+                    continue
+                values = {
+                    name: [[*map(str, r)] for r in rows] for name, [rows, *_] in found.items()
+                }
+                case = {"values": values, "expected": results[0], "mistakes": results[1:]}
+                differ = all(difference(a, b, 1e-4) for a, b in combinations(results, 2))
+                if differ and case not in cases and (_is_typical(example, values) or not is_choosy):
+                    cases.append(case)
+                if len(cases) == PRACTICE_CASES:
+                    return cases
         raise ValueError(
             "no practice values tell the solution and the mistakes apart. "
             "Are two of them equal, or can `given` never hold?"
@@ -162,13 +148,9 @@ def _letter(e: Expr) -> str:
     return e.args[0] if e.op in ("symbol", "named") else latex(e)
 
 
-def _sizes(e: Expr) -> set[str]:
-    return {s.name for size in e.shape if not isinstance(size, int) for s in size.free_symbols}
-
-
-def _is_typical(instance: Instance, values: dict[str, list], attempt: int) -> bool:
-    """Prefer values at which a wrong formula is unlikely to be right by luck."""
+def _is_typical(example: Example, values: dict[str, list]) -> bool:
+    """Whether a wrong formula is unlikely to be right by luck at these values."""
     scalars = [rows[0][0].lstrip("-") for rows in values.values() if len(rows) == 1]
-    distinct_sizes = len(set(instance.sizes.values())) == len(instance.sizes)
-    tall = instance.sizes.get("n", 99) >= max(instance.sizes.values(), default=0)
-    return attempt >= 500 or (distinct_sizes and tall and {"0", "1"}.isdisjoint(scalars))
+    distinct_sizes = len(set(example.sizes.values())) == len(example.sizes)
+    tall = example.sizes.get("n", 99) >= max(example.sizes.values(), default=0)
+    return distinct_sizes and tall and {"0", "1"}.isdisjoint(scalars)
