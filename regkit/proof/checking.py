@@ -83,11 +83,11 @@ def decide(
     return Verdict("unknown", claim, tuple(given), why=why)
 
 
-def can_hold(first: Expr, *others: Expr) -> bool:
-    """Whether an instance was found at which all these statements are true."""
-    trials = Trials(first, [])
+def can_hold(conclusion: Expr, *hypotheses: Expr) -> bool:
+    """Whether an instance was found at which the hypotheses hold and the conclusion has a value."""
+    trials = Trials(conclusion, [])
     with suppress(OutOfTime), time_limit(SECONDS):
-        trials.find_witness([first, *others])
+        trials.find_witness(list(hypotheses))
     return trials.is_witnessed
 
 

@@ -2,32 +2,43 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from copy import copy
 from typing import Any
 
-from .checking import decide
+from .checking import can_hold, decide, refutation
 from .core.prover import restates
 from .language.clock import Undecided, time_limit
-from .language.convert import as_expr, statements
-from .language.expr import Expr
-from .language.shapes import STATEMENT, ShapeError
-from .reports import chain_layout, wording
+from .language.convert import statements
+from .language.errors import InputError
+from .language.expr import Expr, as_expr, size_names
+from .language.shapes import STATEMENT
+from .repairs import repair
+from .reports import chain_layout
+from .reports.chain import LOGICAL, Chain
 from .reports.chain_layout import Step
+from .reports.failed_step import FailedStep
 from .reports.verdict import Verdict
+from .reports.wording import MARKDOWN, TEXT
 from .text import printing
 from .text.name_clashes import check_names
 
+_LINKS = {
+    "equals": "eq",
+    "at_least": "ge",
+    "exceeds": "gt",
+    "at_most": "le",
+    "implies": "implies",
+    "iff": "iff",
+}
 
-class StepError(ValueError):
+
+class StepError(InputError):
     """A step of a derivation that was not proved. `verdict` holds the details."""
 
-    def __init__(self, message: str, verdict: Verdict) -> None:
-        super().__init__(message)
-        self.verdict = verdict
-
-    def _render_traceback_(self) -> list[str]:
-        # Jupyter shows this in place of a traceback, which would only show the checker's insides.
-        return f"StepError: {self}".splitlines()
+    def __init__(self, failure: FailedStep) -> None:
+        super().__init__(failure.in_words(TEXT), failure.in_words(MARKDOWN))
+        self.verdict = failure.verdict
 
 
 class Derivation:
@@ -67,102 +78,97 @@ class Derivation:
         """Checked in both directions."""
         return self._then("iff", equations, reason)
 
-    def _then(self, link: str, value: Any, reason: str) -> Derivation:
-        before, after = self.steps[-1].line, _line(value)
-        where = f"step {len(self.steps)} ({reason})" + (f' of "{self.title}"' if self.title else "")
-        is_logical = link in ("iff", "implies")
-        if any((e.shape == STATEMENT) != is_logical for e in before + after):
-            raise ValueError(
-                f"{where}: join equations with iff or implies, and expressions with equals, "
-                "at_least, exceeds or at_most"
-            )
-        links = {link, *(step.link for step in self.steps)}
-        if "le" in links and links & {"ge", "gt"}:
-            raise ValueError(f"{where}: a chain that goes both up and down shows nothing")
-        if is_logical:
-            claims = [(claim, before) for claim in after]
-            claims += [(claim, after) for claim in before if link == "iff"]
-        else:
-            try:
-                claims = [(Expr(link, before[0], after[0]), ())]
-            except ShapeError as error:
-                raise ShapeError(f"{where}: {error}") from None
-        check_names(*self._expressions, *after)
+    def cited(self, value: Any, reason: str, link: str | None = None) -> Derivation:
+        """A step that is taken from elsewhere, and marked so. It is refused only if refuted.
+
+        `link` names the method that it stands for. The default is "equals" or "implies".
+        """
+        link = link or ("implies" if self._chain.is_logical else "equals")
+        if link not in _LINKS:
+            raise InputError(f"link must be one of {', '.join(_LINKS)}, not {link!r}")
+        return self._then(_LINKS[link], value, reason, is_cited=True)
+
+    def _then(self, link: str, value: Any, reason: str, is_cited: bool = False) -> Derivation:
         longer = copy(self)
-        for claim, hypotheses in claims:
-            verdict = decide(claim, [*self.given, *hypotheses], longer.assumptions)
-            if not verdict:
-                outcome = "is wrong" if verdict.status == "refuted" else "could not be proved"
-                raise StepError(f"{where} {outcome}.\n{verdict!r}", verdict)
-            for new in verdict.assumptions:
-                if new not in longer.assumptions and not _restates(new, longer.assumptions):
-                    longer.assumptions += (new,)
-        longer.steps += (Step(link, after, reason),)
+        longer.steps += (Step(link, _line(value), reason, is_cited),)
+        longer._validate_last_step()
+        for claim, hypotheses, is_backwards in longer._last_claims():
+            given = [*self.given, *hypotheses]
+            if is_cited:
+                verdict = refutation(claim, [*given, *self.assumptions])
+            else:
+                verdict = decide(claim, given, longer.assumptions)
+            if verdict:
+                longer._assume(verdict.assumptions)
+            elif verdict is not None:
+                mended = None if is_backwards else repair(verdict, both_sides=link in LOGICAL)
+                raise StepError(FailedStep(longer._chain, verdict, is_backwards, mended))
+        if link in LOGICAL and len(self.steps) > 1:
+            longer._require_consistency(self)
         return longer
 
+    def _validate_last_step(self) -> None:
+        chain, links = self._chain, {step.link for step in self.steps}
+        is_logical = self.steps[-1].link in LOGICAL
+        try:
+            if any((e.shape == STATEMENT) != is_logical for e in chain.lines):
+                raise InputError(
+                    "join equations with iff or implies, and expressions with equals, "
+                    "at_least, exceeds or at_most"
+                )
+            if "le" in links and links & {"ge", "gt"}:
+                raise InputError("a chain that goes both up and down shows nothing")
+            list(self._last_claims())
+            _ = self.result  # a plain 0 fits any shape, so the two ends may still differ
+            check_names(*chain.lines, *self.given)
+        except InputError as error:
+            typeset = error.markdown and f"**{chain.last_step(MARKDOWN)}:** {error.markdown}"
+            raise type(error)(f"{chain.last_step(TEXT)}: {error}", typeset) from None
+
+    def _last_claims(self) -> Iterator[tuple[Expr, tuple[Expr, ...], bool]]:
+        """Each thing to prove, the line that it may use, and whether that is the later line."""
+        before, (link, after, *_) = self.steps[-2].line, self.steps[-1]
+        if link in LOGICAL:
+            yield from ((claim, before, False) for claim in after)
+            yield from ((claim, after, True) for claim in before if link == "iff")
+        else:
+            yield Expr(link, before[0], after[0]), (), False
+
+    def _assume(self, assumptions: tuple[Expr, ...]) -> None:
+        for new in assumptions:
+            if new not in self.assumptions and not _restates(new, self.assumptions):
+                self.assumptions += (new,)
+
+    def _require_consistency(self, shorter: Derivation) -> None:
+        """A step sees only the line before, so it may assume what the first line rules out."""
+        new = self.assumptions[len(shorter.assumptions) :]
+        if new or size_names(*self._chain.lines) != size_names(*shorter._chain.lines):
+            claim, hypotheses = self.steps[-1].line[0], (*self.given, *self.steps[0].line)
+            if not can_hold(claim, *hypotheses, *self.assumptions):
+                why = "no instance was found in which all the lines and assumptions hold together"
+                verdict = Verdict("unknown", claim, hypotheses, why=why)
+                raise StepError(FailedStep(self._chain, verdict, needed=new))
+
     @property
-    def _ends(self) -> tuple[Step, Step]:
-        """The chain with its middle left out, joined by the relation that the steps add up to."""
-        links = {step.link for step in self.steps}
-        link = next((k for k in ("gt", "ge", "le", "implies", "iff") if k in links), "eq")
-        return self.steps[0], Step(link, self.steps[-1].line, "")
+    def _chain(self) -> Chain:
+        return Chain(self.steps, self.given, self.assumptions, self.title)
 
     @property
     def result(self) -> Any:
         """What was shown, to pass on as `given`: first line = last line, or the last equations."""
-        first, last = self._ends
-        if first.line[0].shape == STATEMENT:
+        first, last = self._chain.ends()
+        if self._chain.is_logical:
             return last.line[0] if len(last.line) == 1 else list(last.line)
         return Expr(last.link, first.line[0], last.line[0])
 
     def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, str], dict[str, Any]]:
-        head, standing = self._head(wording.MARKDOWN), self._standing(wording.MARKDOWN)
-        rows = chain_layout.aligned_rows(self.steps)
-        body = " \\\\\n".join(rows)
-        markdown = f"{head}\n\n$$\n\\begin{{aligned}}\n{body}\n\\end{{aligned}}\n$$\n\n{standing}"
-        shown = [e for step in self._ends for e in step.line]
-        terms = printing.abbreviations(*shown, *self._conditions, *self.assumptions)
-        clauses = {
-            "Given": wording.MARKDOWN.hypotheses([*self._conditions, *self.assumptions]),
-            "Here": wording.MARKDOWN.listed([printing.spelled_out(e) for e in terms]),
+        parts = self._chain.parts() | {"key": self.key}
+        return {"text/markdown": self._chain.markdown(), "text/plain": repr(self)}, {
+            "regkit": parts
         }
-        # Slides and the formula sheet are built from these parts.
-        parts = {
-            "title": self.title,
-            "head": head,
-            "steps": rows,
-            "standing": standing,
-            "statement": chain_layout.statement(*self._ends),
-            "conditions": " ".join(f"{word} {rest}." for word, rest in clauses.items() if rest),
-            "key": self.key,
-        }
-        return {"text/markdown": markdown.lstrip(), "text/plain": repr(self)}, {"regkit": parts}
 
     def __repr__(self) -> str:
-        lines = (
-            self._head(wording.TEXT),
-            *chain_layout.text_rows(self.steps),
-            self._standing(wording.TEXT),
-        )
-        return "\n".join(filter(None, lines))
-
-    @property
-    def _expressions(self) -> list[Expr]:
-        return [*(e for step in self.steps for e in step.line), *self.given]
-
-    @property
-    def _conditions(self) -> list[Expr]:
-        return wording.conditions(self._expressions, self.given)
-
-    def _head(self, style: wording.Style) -> str:
-        title = style.bold(self.title.rstrip(".") + ".") if self.title else ""
-        given = f" Given {style.hypotheses(self._conditions)}:" if self._conditions else ""
-        return (title + given).strip()
-
-    def _standing(self, style: wording.Style) -> str:
-        if len(self.steps) == 1:
-            return "No step has been taken yet."
-        return wording.standing(self._expressions, self.assumptions, style)
+        return self._chain.text()
 
 
 def _restates(new: Expr, earlier: tuple[Expr, ...]) -> bool:
@@ -178,7 +184,7 @@ def _line(value: Any) -> tuple[Expr, ...]:
         return (as_expr(value),)
     line = tuple(map(as_expr, value))
     if not line or any(e.shape != STATEMENT for e in line):
-        raise ValueError("a list in a derivation must hold equations, as in [Eq(a, b), Eq(c, d)]")
+        raise InputError("a list in a derivation must hold equations, as in [Eq(a, b), Eq(c, d)]")
     return line
 
 
@@ -193,3 +199,7 @@ class Definitions:
 
     def _repr_markdown_(self) -> str:
         return f"$$\n{chain_layout.side_by_side(self.equations)}\n$$"
+
+    def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, str], dict[str, Any]]:
+        parts = {"definitions": list(map(printing.latex, self.equations))}
+        return {"text/markdown": self._repr_markdown_()}, {"regkit": parts}

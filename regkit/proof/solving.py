@@ -6,6 +6,7 @@ from .checking import decide
 from .core.expansion import expand, normal_form
 from .core.rewriting import monic
 from .language.convert import as_expr, statements
+from .language.errors import InputError
 from .language.expr import Expr, difference
 
 
@@ -16,7 +17,7 @@ def solve(equation: Any, unknown: Any, given: Any = ()) -> Expr:
     """
     equation, x, given = as_expr(equation), as_expr(unknown), statements(given)
     if equation.op != "eq" or difference(equation).shape != x.shape or x.shape[1] != 1:
-        raise ValueError(f"solve needs one equation whose sides have the shape of a column {x}")
+        raise InputError(f"solve needs one equation whose sides have the shape of a column {x}")
     residual = difference(equation)  # A x − c
     slope, constant = Expr("grad", residual, x, x).T, -residual.subs({x: 0})
     if terms := normal_form(slope, given)[1]:
@@ -26,5 +27,5 @@ def solve(equation: Any, unknown: Any, given: Any = ()) -> Expr:
     solved = Expr("eq", x, solution)
     both_ways = ((solved, equation), (equation, solved))
     if x in solution.free or not all(decide(a, [*given, b]) for a, b in both_ways):
-        raise ValueError(f"cannot solve {equation} for {x}: it is not linear with one solution")
+        raise InputError(f"cannot solve {equation} for {x}: it is not linear with one solution")
     return solution

@@ -7,12 +7,14 @@ from typing import NamedTuple
 from ..language.expr import Expr
 from ..language.shapes import COMPARISONS
 from ..text.printing import latex, relation_sign, text, width
+from .prose import plain
 
 PAGE = 74  # in characters
 NARROWEST_REASON = 20
 _ARROWS = {
     "iff": (r"\Longleftrightarrow\;", "⟺"),
     "implies": (r"\Longrightarrow\;", "⟹"),
+    "follows from": (r"\Longleftarrow\;", "⟸"),
     "": ("", " "),
 }
 _ESCAPES = {"\\": r"\backslash", "^": r"\wedge", "~": r"\sim"} | {c: "\\" + c for c in "{}%&#_$"}
@@ -22,18 +24,27 @@ class Step(NamedTuple):
     link: str  # its relation to the line before
     line: tuple[Expr, ...]  # one expression, or equations that hold together
     reason: str
+    is_cited: bool = False
+
+    @property
+    def note(self) -> str:
+        return f"cited: {self.reason}" if self.is_cited else self.reason
 
 
 def _link(step: Step, before: Step, is_latex: bool) -> str:
     if step.link in _ARROWS:
-        return _ARROWS[step.link][not is_latex]
-    return relation_sign(Expr(step.link, before.line[0], step.line[0]), is_latex)
+        sign = _ARROWS[step.link][not is_latex]
+    else:
+        sign = relation_sign(Expr(step.link, before.line[0], step.line[0]), is_latex)
+    if not step.is_cited:
+        return sign
+    return rf"\overset{{\dagger}}{{{sign}}}" if is_latex else f"{sign}†"
 
 
 def text_rows(steps: Sequence[Step]) -> list[str]:
     return [
         f"  {_link(step, before, False)} {', '.join(map(text, step.line))}"
-        + (f"    [{step.reason}]" if step.reason else "")
+        + (f"    [{plain(step.note)}]" if step.reason else "")
         for before, step in zip([steps[0], *steps], steps, strict=False)
     ]
 
@@ -51,6 +62,11 @@ def side_by_side(equations: list[Expr]) -> str:
         rows[-1].append(e)
     body = ", \\\\\n".join(r", \qquad ".join(map(latex, row)) for row in rows)
     return body if len(rows) == 1 else f"\\begin{{gathered}}\n{body}\n\\end{{gathered}}"
+
+
+def aligned(steps: Sequence[Step]) -> str:
+    body = " \\\\\n".join(aligned_rows(steps))
+    return f"$$\n\\begin{{aligned}}\n{body}\n\\end{{aligned}}\n$$"
 
 
 def aligned_rows(steps: Sequence[Step]) -> list[str]:
@@ -75,7 +91,7 @@ def aligned_rows(steps: Sequence[Step]) -> list[str]:
             cells = [f"{left} &{sign} {lines[0]}", *(f"&{line}" for line in lines[1:])]
         else:
             cells = [f"{sign} &{lines[0]}", *(f"&{line}" for line in lines[1:])]
-        words = _wrapped(steps[k].reason, PAGE - margin - (used if beside else 4))
+        words = _wrapped(steps[k].note, PAGE - margin - (used if beside else 4))
         if beside:
             cells += ["&"] * (len(words) - len(cells))
             cells[: len(words)] = [

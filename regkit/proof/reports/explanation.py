@@ -8,28 +8,60 @@ import sympy
 
 from ..core.expansion import expand
 from ..language.clock import Undecided, time_limit
-from ..language.expr import Expr, difference, number, size_symbol
+from ..language.expr import Expr, difference, number, size_names, size_symbol, walk
 from ..language.shapes import COMPARISONS
 from ..text import printing
 from ..witness.arithmetic import Matrix, Undefined
 from ..witness.evaluation import Instance
+from .held_fixed import held_fixed
 from .wording import Style
+
+LONGEST_LEFTOVER, LONGEST_NUMBER = 80, 30  # in characters
 
 
 def leftover(claim: Expr, given: Sequence[Expr], style: Style) -> str:
-    if claim.op in COMPARISONS and claim.free:
+    """The difference of the sides, if it is short and in the claim's own symbols."""
+    if claim.op not in COMPARISONS or not claim.free:
+        return ""
+    # With the hypotheses more cancels, but they may bring in symbols of their own.
+    for hypotheses in dict.fromkeys([tuple(given), ()]):
         with suppress(ValueError):
-            left = expand(difference(claim), given, seconds=0.3)
-            if left is not number(0) and left.op != "zeros" and printing.width(left) < 400:
+            left = expand(difference(claim), hypotheses, seconds=0.3)
+            if left is number(0) or left.op == "zeros":
+                break
+            if _letters(left) <= _letters(claim) and printing.width(left) <= LONGEST_LEFTOVER:
                 return f"Left side minus right side is {style.math(left)}."
     return ""
 
 
-def counterexample(claim: Expr, instance: Instance, style: Style) -> str:
+def _letters(e: Expr) -> set[object]:
+    """What a reader would notice as new: a name, a logarithm, a sum, or a unit vector."""
+    letters: set[object] = {s.args[0] for s in e.free} | {*size_names(e)}
+    for x in walk(e):
+        if x.op in ("log", "exp"):
+            letters.add(x)
+        elif x.op in ("sum", "product", "norm1"):
+            letters.add("a sum")
+        elif x.op in ("mul", "transpose") and any(p.is_a("index") for p in x.parts):
+            letters.add("a unit vector")
+    return letters
+
+
+def advice_on_held_fixed(claim: Expr, given: Sequence[Expr], style: Style) -> str:
+    said = held_fixed([claim], given, style)
+    return said and f"{said} To let one thing follow another, write it with `define`, not `given`."
+
+
+def counterexample(
+    claim: Expr, instance: Instance | None, style: Style, name_claim: bool = False
+) -> str:
+    """`name_claim` where the claim is one of several equations that are shown."""
+    if instance is None:
+        return ""
     values = []
     for name, x in named_values(instance).items():
         if isinstance(x, list):
-            each = ", ".join(f"${style.value(v)}$" if style.is_latex else style.value(v) for v in x)
+            each = ", ".join(style.formula(style.value(v)) for v in x)
             values.append(f"{style.math(size_symbol(name))} equally likely to be each of {each}")
         else:
             values.append(style.equation(name, x))
@@ -37,10 +69,19 @@ def counterexample(claim: Expr, instance: Instance, style: Style) -> str:
     with suppress(Undefined, Undecided, StopIteration, ValueError), time_limit(0.3):
         if claim.op in COMPARISONS:
             at = next(i for i in instance.outcomes(claim) if not i.is_true(claim))
-            left, right = (style.value(_exact(at.value(side), side)) for side in claim.args)
-            left, right = (f"${x}$" if style.is_latex else x for x in (left, right))
-            sentence += f" The left side is {left} and the right side is {right}."
+            left, right = _sides([_exact(at.value(side), side) for side in claim.args], style)
+            start = f"In {style.math(claim)}, the" if name_claim else "The"
+            sentence += f" {start} left side is {left} and the right side is {right}."
     return sentence.lstrip()
+
+
+def _sides(values: list[Any], style: Style) -> list[str]:
+    """Exactly, unless they are long and four digits tell them apart."""
+    rounded = [x.evalf(4) for x in values]
+    is_long = any(len(str(entry)) > LONGEST_NUMBER for x in values for entry in sympy.flatten([x]))
+    if is_long and str(rounded[0]) != str(rounded[1]):
+        return [f"about {style.formula(style.value(x))}" for x in rounded]
+    return [style.formula(style.value(x)) for x in values]
 
 
 def named_values(instance: Instance) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from ..language.expr import Expr
 from ..witness.evaluation import Instance
 from . import explanation
+from .held_fixed import held_fixed
 from .wording import MARKDOWN, TEXT, Style, conditions, standing
 
 
@@ -45,12 +46,12 @@ def _in_words(v: Verdict, style: Style) -> str:
     given = conditions(roots, v.given)
     lines = [f"Given {style.hypotheses(given)}:"] * bool(given) + [style.displayed(v.claim)]
     if v.status == "proved":
-        lines.append(standing(roots, v.assumptions, style))
-    elif v.instance is None:
-        lines.append(
-            f"? {style.bold('Unknown')}: {v.why}. {explanation.leftover(v.claim, v.given, style)}"
-        )
-    else:
-        lines.append(f"✗ {style.bold('Refuted.')} {explanation.leftover(v.claim, v.given, style)}")
-        lines.append(explanation.counterexample(v.claim, v.instance, style))
-    return ("\n\n" if style.is_latex else "\n").join(line.rstrip() for line in lines)
+        reach = standing(roots, v.assumptions, style)
+        return style.paragraphs([*lines, f"{reach} {held_fixed([v.claim], v.given, style)}"])
+    outcome = f"? {style.bold('Unknown')}: {style.words(v.why)}."
+    if v.status == "refuted":
+        outcome = f"✗ {style.bold('Refuted.')}"
+    lines.append(f"{outcome} {explanation.leftover(v.claim, v.given, style)}")
+    lines.append(explanation.counterexample(v.claim, v.instance, style))
+    lines.append(explanation.advice_on_held_fixed(v.claim, v.given, style))
+    return style.paragraphs(lines)

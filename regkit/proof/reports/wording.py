@@ -9,7 +9,7 @@ import sympy
 from ..language.expr import Expr, free_symbols, number, size_names, size_symbol, walk
 from ..text import printing
 from ..witness.sampling import SIGNS
-from . import chain_layout
+from . import chain_layout, prose
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,16 @@ class Style:
     def displayed(self, e: Expr) -> str:
         return f"$$\n{printing.latex(e)}\n$$" if self.is_latex else f"    {printing.text(e)}"
 
+    def symbol(self, s: Expr) -> str:
+        """By its name, even if it is an index, which a formula would show as a unit vector."""
+        return self.math(size_symbol(s.args[0]))
+
+    def words(self, words: str) -> str:
+        return prose.escaped(words) if self.is_latex else prose.plain(words)
+
+    def paragraphs(self, items: Sequence[str]) -> str:
+        return ("\n\n" if self.is_latex else "\n").join(item.rstrip() for item in items if item)
+
     def bold(self, words: str) -> str:
         return f"**{words}**" if self.is_latex else words
 
@@ -36,7 +46,9 @@ class Style:
         return str(x.tolist() if isinstance(x, sympy.MatrixBase) else x)
 
     def equation(self, name: str, x: Any) -> str:
-        written = f"{printing.name(name, self.is_latex)} = {self.value(x)}"
+        return self.formula(f"{printing.name(name, self.is_latex)} = {self.value(x)}")
+
+    def formula(self, written: str) -> str:
         return f"${written}$" if self.is_latex else written
 
     def hypotheses(self, items: Sequence[Expr]) -> str:
@@ -75,8 +87,10 @@ def conditions(roots: Sequence[Expr], given: Sequence[Expr]) -> list[Expr]:
     return list(dict.fromkeys([*given, *declared]))
 
 
-def standing(roots: Sequence[Expr], assumptions: Sequence[Expr], style: Style) -> str:
-    """How far a proof reaches."""
+def standing(
+    roots: Sequence[Expr], assumptions: Sequence[Expr], style: Style, cited: int = 0
+) -> str:
+    """How far a proof reaches, with this many of its steps cited."""
     sizes = [size_symbol(name) for name in _sizes(roots)]
     fixed = any(
         isinstance(k, int) and k > 1 for s in walk(*roots) if s.op == "symbol" for k in s.shape
@@ -86,4 +100,7 @@ def standing(roots: Sequence[Expr], assumptions: Sequence[Expr], style: Style) -
         scope = " for all values"
     scope += ", at the fixed sizes given" * fixed
     provided = f", provided that {style.listed(assumptions)}" if assumptions else ""
+    if cited:
+        outcome = style.bold("Proved, given the cited step" + "s" * (cited > 1)) + " (†)"
+        return f"✓ {outcome}{',' * bool(scope)}{scope}{provided}."
     return f"✓ {style.bold('Proved')}{scope}{provided}."
