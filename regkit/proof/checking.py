@@ -108,12 +108,12 @@ def _validate(claim: Expr, given: list[Expr]) -> None:
         if statement.shape != STATEMENT:
             raise InputError(f"{statement} is not a statement: write Eq(a, b), a >= b or the like")
     sides = [unfold(side) for side in claim.parts]
-    allowed = sides if claim.op == "eq" and all(s.op in OPTIMISERS for s in sides) else []
+    allowed = sides if claim.op == "eq" else []
     for e in walk(claim, *given):
         if e.op in OPTIMISERS and e not in allowed:
             raise InputError(
-                f"{e} is not supported here: an argmin or argmax can only be equated with "
-                "another. To show that v minimises L, check L(w) >= L(v)"
+                f"{e} is not supported here: an argmin or argmax can only be one whole side of "
+                "the equation that is checked"
             )
     check_names(claim, *given)
 

@@ -38,7 +38,9 @@ def _mended(claim: Expr, both_sides: bool) -> Iterator[tuple[Repair, Expr]]:
         return
     kept, new_line = ([], claim.parts) if both_sides else (claim.parts[:1], claim.parts[1:])
     tried = {claim}
-    for old, new in sorted(_changes(new_line), key=lambda c: (c[1].length > c[0].length, c[0].length)):
+    for old, new in sorted(
+        _changes(new_line), key=lambda c: (c[1].length > c[0].length, c[0].length)
+    ):
         tick()
         with suppress(InputError):
             mended = Expr("eq", *kept, *(_replaced(side, old, new) for side in new_line))

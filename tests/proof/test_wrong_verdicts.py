@@ -1,4 +1,4 @@
-"""Inputs that lie around the prover: tiny numbers, floats, limits, names, and what is held fixed."""
+"""What lies around the prover: tiny numbers, floats, limits, names, and what is held fixed."""
 
 from fractions import Fraction
 
@@ -81,10 +81,10 @@ count = sp.Symbol("n", integer=True, nonnegative=True)
     "claim, listed",
     [
         (sp.Sum(1, (k, 0, count)) <= 2 * count, "n ≥ 1"),
-        (sp.Sum(1, (k, 1, count)) >= 1, "n ≥ 1"),
+        (sp.Sum(1, (k, 1, count)) + count >= 2, "n ≥ 1"),
         (m * sp.Sum(Y[k] ** 2, (k, m, N)) >= 0, "m ≥ 1"),
-        (as_expr(sp.Trace(sp.Identity(m + 1))) >= 2, "m ≥ 1"),
-        (as_expr(sp.Trace(sp.Identity(count))) >= 1, "n ≥ 1"),
+        (as_expr(sp.Trace(sp.Identity(m + 1))) + m >= 3, "m ≥ 1"),
+        (as_expr(sp.Trace(sp.Identity(count))) + count >= 2, "n ≥ 1"),
     ],
     ids=str,
 )
@@ -116,7 +116,7 @@ A, (i1, i2) = sp.MatrixSymbol("A", N, N), (sp.Dummy("i") for _ in "12")
         (lambda: check(higher(2 * v) > L(v + v)), "L"),
         (lambda: check(define("L", p.sqnorm(w), v), L), "L"),  # a constant function of v
         (lambda: Derivation(L + 1, given=[Eq(v, w)]).equals(higher(v), "rename"), "L"),
-        (lambda: check(L(define("u", v)), L(define("u", -v))), "u"),
+        (lambda: check(L(define("u", v)), L(-define("u", -v))), "u"),
         (lambda: check(A[i1, i2], A[i2, i1]), "i"),
         (lambda: check(A[i1, i1], A[sp.Symbol("i"), i1]), "i"),
         (lambda: check(p.scalar("d") + p.sqnorm(w) >= 1), "d"),

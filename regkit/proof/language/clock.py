@@ -1,11 +1,13 @@
 """The bound on the checker's time."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from time import thread_time
 
 # Processor time, so that a busy machine does not turn a proof into "unknown".
+# A browser's Python has one thread, and no clock for it.
+thread_time = getattr(time, "thread_time", time.process_time)
 _deadline = ContextVar("deadline", default=float("inf"))
 
 

@@ -38,7 +38,8 @@ class Chain:
 
     def last_step(self, style: Style) -> str:
         """Its name in an error message."""
-        name = f"{'Step' if style.is_latex else 'step'} {len(self.steps) - 1} ({style.words(self.steps[-1].reason)})"
+        word = "Step" if style.is_latex else "step"
+        name = f"{word} {len(self.steps) - 1} ({style.words(self.steps[-1].reason)})"
         return name + (f' of "{style.words(self.title)}"' if self.title else "")
 
     def text(self) -> str:
