@@ -31,6 +31,9 @@ PROOF_LAYERS = {
     "search": {"language"},
     "core": {"language", "search"},
     "reports": {"language", "text", "witness", "core"},
+    "parsing": {"language"},
+    "reading": {"language", "text", "parsing"},
+    "notes": {"language", "text", "parsing", "reading", "reports", "checking"},
 }
 MAINTAINERS_ONLY = {"tools", "tests", "benchmarks", "lectures"}
 

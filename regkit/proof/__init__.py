@@ -48,6 +48,9 @@ from .language.notation import (
     zeros,
 )
 from .language.shapes import ShapeError
+from .notes.findings import Finding, check_text
+from .parsing.tex import NotRead
+from .reading.reader import Reader
 from .reports.verdict import Verdict
 from .solving import solve
 from .text import printing as _printing
@@ -57,11 +60,10 @@ Expr.as_text = _printing.text
 Expr.as_latex = _printing.latex
 
 __all__ = [
-    "Definitions", "Derivation", "E", "Eq", "Expr", "Ne", "ShapeError", "StepError", "Verdict",
-    "argmax", "argmin", "as_expr", "block", "cases", "check", "cov", "define", "diag", "exp",
-    "expand", "for_all", "grad", "group", "identity", "index", "invertible", "log", "matrix",
+    "Definitions", "Derivation", "E", "Eq", "Example", "Expr", "Finding", "Ne", "NotRead",
+    "Reader", "ShapeError", "StepError", "Verdict", "argmax", "argmin", "as_expr", "block",
+    "cases", "check", "check_text", "cov", "define", "diag", "examples", "exp", "expand",
+    "for_all", "grad", "group", "identity", "index", "invertible", "latex", "log", "matrix",
     "norm1", "ones", "pi", "product", "scalar", "sizes", "solve", "sqnorm", "sqrt", "stack",
-    "summation", "trace", "vector", "zeros",
+    "statements", "summation", "trace", "vector", "zeros",
 ]  # fmt: skip
-# For programs that mark answers.
-__all__ += ["Example", "examples", "latex", "statements"]

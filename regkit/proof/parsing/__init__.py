@@ -1,0 +1,4 @@
+"""LaTeX and keyboard text, cut into chains, sums, products and names. May import language.
+
+The order is tex, tokens, passages, words, grammar.
+"""

@@ -1,0 +1,113 @@
+"""Names, whichever way they are spelled, and what each has been declared to be."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ..language.expr import Expr
+from . import lexicon
+from .tex import NotRead, Token
+from .tokens import spelling
+
+_COMMANDS = {letter: name for name, letter in lexicon.GREEK.items()} | {
+    "ε": "varepsilon",
+    "⊥": "perp",
+    "†": "dagger",
+    "∞": "infty",
+    "|": "mid",
+}
+_ACCENTS = {mark: name for name, mark in reversed(lexicon.ACCENTS.items())}
+
+
+class Name(NamedTuple):
+    """ŵ_ridge has the stem ŵ and the subscript ridge. The stem of p(y|w) is all of it."""
+
+    stem: str
+    sub: str = ""
+    sup: str = ""
+    bold: bool = False
+
+    def __str__(self) -> str:
+        scripts = (
+            sign + (text if len(text) == 1 or text.isalnum() else f"{{{text}}}")
+            for sign, text in (("_", self.sub), ("^", self.sup))
+            if text
+        )
+        return unicodedata.normalize("NFC", self.stem + "".join(scripts))
+
+    @property
+    def latex(self) -> str:
+        letters = self.stem.rstrip("".join(_ACCENTS))
+        written = _typeset(letters, "mathrm")
+        if self.bold:
+            written = rf"\{'mathbf' if letters.isascii() else 'boldsymbol'}{{{written}}}"
+        for mark in self.stem[len(letters) :]:
+            written = rf"\{_ACCENTS[mark]}{{{written}}}"
+        for sign, text in (("_", self.sub), ("^", self.sup)):
+            written += f"{sign}{{{_typeset(text, 'text')}}}" if text else ""
+        return written
+
+
+def _typeset(text: str, font: str) -> str:
+    shortest = 2 if font == "mathrm" else 3  # a subscript of two letters is two indices
+    text = re.sub(rf"(?<![\\A-Za-z])[A-Za-z]{{{shortest},}}", rf"\\{font}{{\g<0>}}", text)
+    return "".join(f"\\{_COMMANDS[c]} " if c in _COMMANDS else c for c in text).strip()
+
+
+def name_of(tokens: Sequence[Token]) -> Name:
+    """The name that is being declared. Its letters are one word, whatever else is declared."""
+    parts, part, bold = {"": "", "_": "", "^": ""}, "", False
+    flat = _flattened(tokens)
+    for k, t in enumerate(flat):
+        if t.is_("open", "("):
+            return Name(f"{name_of(flat[:k]).stem}{spelling(flat[k:])}", bold=bold)
+        if t.kind == "error" or t.kind in ("relation", "fraction", "arrow", "slash"):
+            raise NotRead(t.text if t.kind == "error" else "a name was expected here", t.at)
+        if t.kind == "script":
+            part = t.text
+        elif t.is_("times", "*") and not part or t.kind == "prime" and not part:
+            parts["^"] += t.text
+        else:
+            parts[part] += spelling([t])
+            bold = bold or t.bold and not part
+    stem, sub, sup = (lexicon.LETTER_NAMES.get(text, text) for text in parts.values())
+    for word in lexicon.TYPED_ACCENTS:
+        if stem != word and stem.endswith(word):
+            stem = stem.removesuffix(word)
+        elif sub.startswith(word):
+            sub = sub.removeprefix(word)
+        else:
+            continue
+        stem, sub = (lexicon.LETTER_NAMES.get(text, text) for text in (stem, sub))
+        stem += lexicon.ACCENTS[word]
+    if not re.fullmatch(r"[^\W\d_][\w\u0300-\u036f]*|\\math.*", stem):
+        raise NotRead("a name was expected here", tokens[0].at if tokens else 0)
+    return Name(stem, sub, sup, bold)
+
+
+def _flattened(tokens: Sequence[Token]) -> list[Token]:
+    return [x for t in tokens for x in (_flattened(t.inner) if t.kind == "group" else [t])]
+
+
+class Scope(dict[Name, Expr]):
+    """The symbols and definitions in force."""
+
+    def find(self, name: Name) -> Expr | None:
+        """Bold and plain are one name, unless both are declared."""
+        return self.get(name) or self.get(name._replace(bold=not name.bold))
+
+    @property
+    def stems(self) -> set[str]:
+        return {name.stem for name in self}
+
+
+def undeclared(name: Name, at: int) -> NotRead:
+    shape = "n x d" if name.stem[0].isupper() else "n"
+    return NotRead(
+        f'{name} is not declared: add a line such as "let {name}: {shape}", '
+        f'"let {name}: scalar" or "let {name} = …"',
+        at,
+    )

@@ -1,0 +1,248 @@
+"""TeX's tokens, brought to one spelling: macros expanded, fonts applied, decoration dropped.
+
+What cannot be read becomes a token of the kind "error", so that it spoils only its own member
+of a chain.
+"""
+
+import re
+import unicodedata
+from collections import deque
+from collections.abc import Iterable, Sequence
+
+from . import lexicon, tex
+from .tex import MAX_NESTING, Macro, NotRead, Token, peek
+
+MAX_TOKENS = 50_000
+_LENGTH = re.compile(r"-?[\d.]+(pt|em|ex|mm|cm|in)|-?[\d.]*[a-z]+(skip|amount)|jot")
+
+
+def tokens(text: str, macros: dict[str, Macro]) -> list[Token]:
+    """Macros that the text defines are added to `macros`."""
+    return _Expander(macros).all(tex.scan(text))
+
+
+def spelling(several: Iterable[Token]) -> str:
+    """The same for any two ways to write one name: x_{\\text{new}} and x_new."""
+    text = "".join(t.text + spelling(t.inner) for t in several if t.kind != "newline")
+    return lexicon.LETTER_NAMES.get(text, text)
+
+
+def bracketed(inner: Sequence[Token], at: Token, brackets: str = "()") -> list[Token]:
+    left, right = brackets[0], brackets[1]
+    return [Token("open", left, at.at, at.spaced), *inner, Token("close", right, at.at)]
+
+
+class _Expander:
+    def __init__(self, macros: dict[str, Macro]) -> None:
+        self.macros, self.depth, self.count = macros, 0, 0
+
+    def all(self, raw: Iterable[Token]) -> list[Token]:
+        queue, result = deque(raw), list[Token]()
+        while queue:
+            first = queue[0]
+            if first.kind == "command" and first.text in self.macros:
+                self.spend(queue.popleft())
+                queue.extendleft(reversed(self.macros[first.text].expand(first, queue)))
+            elif first.kind == "char" and unicodedata.combining(first.text[0]) and result:
+                mark = queue.popleft().text.replace("\u0305", "\u0304")
+                result[-1:] = _accented(result[-1:], mark)
+            else:
+                result += self.next(queue)
+        return result
+
+    def spend(self, t: Token) -> None:
+        self.count += 1
+        if self.count > MAX_TOKENS or self.depth > 2 * MAX_NESTING:
+            raise NotRead("this grows too long or too deep: does a macro use itself?", t.at)
+
+    def next(self, queue: deque[Token]) -> list[Token]:
+        """One character or group, or one command with its arguments."""
+        t = queue.popleft()
+        self.spend(t)
+        self.depth += 1
+        if t.kind == "group":
+            result = [t._replace(inner=tuple(self.all(t.inner)))]
+        elif t.kind == "char":
+            result = self.character(t, queue)
+        else:
+            result = self.command(t, queue) if t.kind == "command" else [t]
+        self.depth -= 1
+        return [first._replace(spaced=t.spaced) for first in result[:1]] + result[1:]
+
+    def argument(self, queue: deque[Token], command: Token) -> list[Token]:
+        if peek(queue).kind == "command":
+            return self.next(queue)
+        return self.all(tex.argument(queue, command))
+
+    def character(self, t: Token, queue: deque[Token]) -> list[Token]:
+        if t.text == "~":  # a space in TeX, and "is distributed as" on a keyboard
+            is_law = re.match(r"(N|[Nn]ormal)\(", "".join(x.text for x in list(queue)[:7]))
+            return [Token("relation", "~", t.at)] if is_law else []
+        if t.text in lexicon.SYMBOLS and not (t.text.isascii() and t.text.isalpha()):
+            found = Token(*lexicon.SYMBOLS[t.text], t.at)
+            if found.kind == "script" and peek(queue).kind == "command":
+                return [found, Token("group", "", t.at, inner=tuple(self.next(queue)))]
+            return [found]
+        name = unicodedata.name(t.text, "")
+        plain = t.text if t.text == "ℓ" else unicodedata.normalize("NFKD", t.text)
+        if "FRACTION" in name and "⁄" in plain[1:-1]:
+            return [_fraction(t, *(self.all(tex.scan(x)) for x in plain.split("⁄")))]
+        if plain in lexicon.SYMBOLS:  # a full-width form
+            return [Token(*lexicon.SYMBOLS[plain], t.at)]
+        if not re.fullmatch(r"[0-9]|[^\W\d_][\u0300-\u036f]*", plain):
+            return [Token("error", f"the character {t.text!r} has no meaning here", t.at)]
+        token = Token("number" if plain.isdigit() else "letter", plain, t.at)
+        fonts = {"DOUBLE-STRUCK": "blackboard", "SCRIPT CAPITAL": "script", "BOLD": "bold"}
+        return _in_font([token], next((f for word, f in fonts.items() if word in name), ""))
+
+    def command(self, t: Token, queue: deque[Token]) -> list[Token]:
+        name = t.text
+        if name in self.macros:
+            return self.all(self.macros[name].expand(t, queue))
+        if name in tex.DEFINERS:
+            defined, macro = tex.definition(t, queue)
+            self.macros[defined] = macro
+            return []
+        if name in lexicon.INVISIBLE:
+            for _ in range(lexicon.INVISIBLE[name]):
+                tex.take(queue, "*")
+                tex.option(queue)
+                tex.argument(queue, t)
+            return []
+        if name in lexicon.FONTS:
+            tex.take(queue, "*")
+            return _together(_in_font(self.argument(queue, t), lexicon.FONTS[name]), t)
+        if name in lexicon.FONT_SWITCHES:
+            rest = [queue.popleft() for _ in range(len(queue))]
+            return _in_font(self.all(rest), lexicon.FONT_SWITCHES[name])
+        if name in lexicon.ACCENTS:
+            return _accented(self.argument(queue, t), lexicon.ACCENTS[name])
+        if name in lexicon.WRAPPERS:
+            return _together(self.argument(queue, t), t)
+        if name.removeprefix("up") in lexicon.LETTER_NAMES:
+            return [Token("letter", lexicon.LETTER_NAMES[name.removeprefix("up")], t.at)]
+        return self.construct(t, queue)
+
+    def construct(self, t: Token, queue: deque[Token]) -> list[Token]:
+        match t.text:
+            case "frac" | "dfrac" | "tfrac" | "cfrac" | "nicefrac" | "sfrac":
+                return [_fraction(t, self.argument(queue, t), self.argument(queue, t))]
+            case "sqrt" if not peek(queue).is_("char", "["):
+                root = Token("word", "sqrt", t.at)
+                return bracketed([root, *bracketed(self.argument(queue, t), t)], t)
+            case "left" | "right":
+                side = "open" if t.text == "left" else "close"
+                marks = [x for x in self.argument(queue, t) if x.kind != "stop"]
+                return [x._replace(kind=side) if x.kind == "bar" else x for x in marks]
+            case "underbrace" | "overbrace" | "underbracket" | "overbracket":
+                braced = self.argument(queue, t)
+                if tex.take(queue, "_") or tex.take(queue, "^"):
+                    self.argument(queue, t)
+                return _together(braced, t)
+            case "overset" | "stackrel" | "underset":
+                return _stacked(t, self.argument(queue, t), self.argument(queue, t))
+            case "begin":
+                return self.environment(t, queue)
+            case "\\":
+                length = deque(list(queue)[:20])
+                if _LENGTH.fullmatch(tex.verbatim(tex.option(length) or ())):
+                    tex.option(queue)
+            case "|":
+                return [Token("bar", "‖", t.at)]
+            case "_":
+                return [Token("script", "_", t.at)]
+        if t.text in lexicon.SYMBOLS:
+            return [Token(*lexicon.SYMBOLS[t.text], t.at)]
+        if t.text in lexicon.FUNCTIONS or t.text == "arg":
+            return [Token("word", t.text, t.at)]
+        advice = f"\\{t.text} is not known: if it is a macro of yours, add its \\newcommand"
+        return [Token("error", advice, t.at)]
+
+    def environment(self, t: Token, queue: deque[Token]) -> list[Token]:
+        name = tex.verbatim(tex.argument(queue, t)).rstrip("*")
+        if re.fullmatch(r"\[[tbc]\]", tex.verbatim(tuple(queue)[:3])):
+            tex.option(queue)
+        if name in ("array", "alignat", "alignedat"):
+            tex.argument(queue, t)
+        raw, depth = [], 1
+        while queue:
+            depth += queue[0].is_("command", "begin") - queue[0].is_("command", "end")
+            if not depth:
+                tex.argument(queue, queue.popleft())
+                break
+            raw.append(queue.popleft())
+        body = [x for x in self.all(raw) if x.kind != "newline"]
+        while body and body[-1].kind == "row":
+            body.pop()
+        has_relations = any(x.kind == "relation" for x in body)
+        if name in ("cases", "dcases"):
+            rows = [_as_separator(x, "if") for x in body]
+            return bracketed(rows, t, "{}")
+        if name.lower() in ("vmatrix", "tabular"):
+            return [Token("error", f"the environment {name} is not read", t.at)]
+        if name in lexicon.MATRICES and not has_relations:
+            return bracketed([_as_separator(x, ",") for x in body], t, "[]")
+        return body
+
+
+def _as_separator(t: Token, between_columns: str) -> Token:
+    text = {"row": ";", "align": between_columns}.get(t.kind)
+    return t._replace(kind="separator", text=text) if text else t
+
+
+def _fraction(t: Token, *parts: list[Token]) -> Token:
+    return Token(
+        "fraction",
+        "/",
+        t.at,
+        inner=tuple(t._replace(kind="group", text="", inner=tuple(p)) for p in parts),
+    )
+
+
+def _together(several: list[Token], t: Token) -> list[Token]:
+    return several if len(several) < 2 else [Token("group", "", t.at, inner=tuple(several))]
+
+
+def _stacked(t: Token, label: list[Token], base: list[Token]) -> list[Token]:
+    if any(x.kind in ("relation", "arrow") for x in base):
+        is_decreed = spelling(label).lower() in ("!", "def", "def.", "set", "δ", "let")
+        return [Token("relation", ":=", t.at)] if is_decreed else base
+    sign = "_" if t.text == "underset" else "^"
+    return [*base, Token("script", sign, t.at), Token("group", "", t.at, inner=tuple(label))]
+
+
+def _accented(several: list[Token], accent: str) -> list[Token]:
+    """An accent belongs to a letter, though it may be drawn over that letter's subscript too."""
+    if not several:
+        return []
+    first, *rest = several
+    if first.kind == "group":
+        return _accented([*first.inner, *rest], accent)
+    if first.kind in ("letter", "word") and (
+        not rest or len(rest) == 2 and rest[0].is_("script", "_")
+    ):
+        return [first._replace(text=first.text + accent), *rest]
+    return [Token("word", spelling(several) + accent, first.at)]  # a name of its own
+
+
+def _in_font(several: list[Token], font: str) -> list[Token]:
+    result: list[Token] = []
+    for t in several:
+        t = t._replace(inner=tuple(_in_font(list(t.inner), font)))
+        is_latin = t.kind == "letter" and t.text not in lexicon.GREEK.values()
+        if font == "bold" or font == "blackboard" and t.text in ("1", "I"):
+            t = t._replace(bold=True)
+        elif font == "blackboard" and t.text in ("E", "V"):
+            t = t._replace(kind="word", text="E" if t.text == "E" else "Var")
+        elif font in ("blackboard", "script") and is_latin:
+            t = t._replace(
+                kind="word", text=f"\\math{'cal' if font == 'script' else 'bb'}{{{t.text}}}"
+            )
+        elif font in ("upright", "operator") and is_latin:
+            if result and result[-1].kind in ("letter", "word") and not t.spaced:
+                start = result.pop()
+                t = start._replace(kind="word", text=start.text + t.text)
+            elif font == "operator":
+                t = t._replace(kind="word")
+        result.append(t)
+    return result

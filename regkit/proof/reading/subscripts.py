@@ -1,0 +1,126 @@
+"""Names with their subscripts: declared ones, and entries, rows and columns of those."""
+
+import re
+
+from ..language.expr import Expr, symbol
+from ..language.shapes import Size
+from ..parsing.names import Name, undeclared
+from ..parsing.tex import NotRead, Token
+from ..parsing.tokens import spelling
+from .context import Context
+
+_ALL = ("·", ":", "*", ".")
+_USUAL_INDICES = "ij"  # these need no declaration
+
+
+def positions(text: str) -> list[str]:
+    """ij and i,j are both [i, j]."""
+    return text.split(",") if "," in text else re.findall(r"\d+|.'*", text)
+
+
+def index_name(text: str) -> Name:
+    stem, _, sub = text.partition("_")
+    return Name(stem.rstrip("'"), sub, "'" * stem.count("'"))
+
+
+def new_index(text: str, size: Size) -> Expr:
+    name = index_name(text)
+    return symbol(name._replace(sup="").latex + name.sup, (size, 1), "index")
+
+
+def index(context: Context, text: str, t: Token) -> Expr | None:
+    found = context.find(index_name(text))
+    if found is None and text.rstrip("'") in (*_USUAL_INDICES, *context.open_indices):
+        return new_index(text, context.sizes.unknown(t, shared_as=text))
+    return found if found is not None and found.is_a("index") else None
+
+
+def are_positions(context: Context, text: str, t: Token) -> bool:
+    places = positions(text)
+    is_place = [p in _ALL or p.isdecimal() and int(p) > 0 or index(context, p, t) for p in places]
+    return 0 < len(places) < 3 and all(is_place) and any(p not in _ALL for p in places)
+
+
+def select(context: Context, a: Expr, text: str, t: Token) -> Expr:
+    if not a.shape or a.is_scalar or not are_positions(context, text, t):
+        raise NotRead(f'{text} is no index of {a}: declare one, as in "let k: index n"', t.at)
+    places, (rows, cols) = positions(text), a.shape
+    if cols != 1 != rows and re.fullmatch("[1-9]{2}", text):
+        places = list(text)
+    if any(p.isdecimal() for p in places):
+        context.doubt(
+            f"the subscript {text} was taken to pick from {a}: declare it if it is a name", t
+        )
+
+    def place(p: str, size: Size) -> Expr:
+        if p.isdecimal() and (not isinstance(size, int) or int(p) <= size):
+            return Expr("unit", size, int(p) - 1)
+        i = index(context, p, t)
+        if i is None:
+            raise NotRead(f"{a} has no entry {p}", t.at)
+        context.sizes.fit(i.shape[0], size)
+        return i
+
+    match places:
+        case [i] if 1 in (rows, cols):
+            column = a if cols == 1 else a.T
+            return context.node(t, "entry", column, place(i, column.shape[0]))
+        case [i]:
+            return context.node(t, "row", a, place(i, rows))
+        case [i, j] if j in _ALL:
+            return context.node(t, "row", a, place(i, rows)).T
+        case [i, j] if i in _ALL:
+            return context.node(t, "column", a, place(j, cols))
+    return context.node(t, "entry", a, place(places[0], rows), place(places[1], cols))
+
+
+def declared(context: Context, t: Token, scripts: list[Token]) -> tuple[Expr, list[Token]] | None:
+    """What the name stands for, and those of its scripts that are no part of it."""
+    sub = next((s for s in scripts[:2] if s.is_("script", "_")), None)
+    sup = next((s for s in scripts[:2] if s.is_("script", "^") or s.is_("prime", "'")), None)
+    for used in ((sub, sup), (sub, None), (None, sup), (None, None)):
+        lower, upper = ((spelling(s.inner) or s.text) if s else "" for s in used)
+        name = Name(t.text, lower, upper, t.bold)
+        found = context.find(name)
+        if found is None:
+            continue
+        rest = [s for s in scripts if s not in used]
+        if name not in context.scope and name not in context.bound and not t.bold and not rest:
+            context.doubt(f"{name} was taken for the bold {name}: declare it if it differs", t)
+        for p in positions(lower + upper.strip("()")):
+            _tie(context, found, p, name, t)
+        return found, rest
+    return None
+
+
+def _tie(context: Context, value: Expr, text: str, name: Name, t: Token) -> None:
+    """Inside a sum over i, a name such as r_i must vary with i."""
+    i = context.bound.get(index_name(text))
+    if i is None and text not in context.open_indices:
+        return
+    own = [s for s in value.free if s.is_a("index") and s.args[0] == new_index(text, 1).args[0]]
+    if not own and (i is not None or text in _USUAL_INDICES):
+        raise NotRead(
+            f"{name} is declared as one thing, which does not vary with {text}: declare the "
+            f"whole vector or matrix instead, and the subscript will pick from it",
+            t.at,
+        )
+
+
+def picked(context: Context, t: Token, text: str) -> Expr | None:
+    """xᵢ and xᵢⱼ, where X is what was declared, and the unit vector eᵢ."""
+    whole = context.find(Name(t.text[0].upper() + t.text[1:], bold=t.bold))
+    if not are_positions(context, text, t):
+        return None
+    if whole is not None and whole.shape and not whole.is_scalar:
+        return select(context, whole, text, t)
+    if t.text == "e" and text.isdecimal():
+        return Expr("unit", context.sizes.unknown(t), int(text) - 1)
+    return index(context, text, t) if t.text == "e" else None
+
+
+def missing(t: Token, scripts: list[Token]) -> NotRead:
+    parts = {s.text: spelling(s.inner) for s in reversed(scripts) if s.kind == "script"}
+    sup = parts.get("^", "")
+    is_label = re.fullmatch(r"\*|\(.*\)|[^\W\d]{2,}", sup)
+    return undeclared(Name(t.text, parts.get("_", ""), sup if is_label else ""), t.at)
