@@ -9,6 +9,7 @@ dependencies:
   - numpy>=2.0
   - scipy>=1.13
   - threadpoolctl>=3.5
+  - filelock>=3.13
   - ipykernel>=6.17
   - ipython>=7.34
   - ipywidgets>=8.1
@@ -16,8 +17,10 @@ dependencies:
   - jupyterlab>=4.2
   - jupytext>=1.16
   - lark>=1.2
+  - latex2mathml>=3.77
   - markdown-it-py>=3.0
   - matplotlib-base>=3.9
+  - mdit-py-plugins>=0.4
   - nbformat>=5.10
   - nbval>=0.11
   - pandas>=2.2
@@ -26,6 +29,7 @@ dependencies:
   - scikit-learn>=1.5
   - statsmodels>=0.14.2
   - sympy>=1.14
+  - tornado>=6.4
   - tqdm>=4.66
   - pip
   - pip:
