@@ -28,6 +28,7 @@ def claims(notebook: Path) -> list[Claim]:
         return result
 
     cells = [c.source for c in nbformat.read(notebook, 4).cells if c.cell_type == "code"]
+    cells = [cell for cell in cells if not cell.startswith("%%")]  # a student's work goes there
     names: dict[str, Any] = {}
     with (
         mock.patch.object(checking, "decide", record),

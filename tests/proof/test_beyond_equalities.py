@@ -168,7 +168,7 @@ def test_the_truth_is_proved_and_its_neighbour_refuted(name):
     true, given, false, weaker = PAIRS[name]
     assert check(true, given=given).status == "proved"
     assert check(false, given=weaker).status == "refuted"
-    assert core_proof(false, weaker, seconds=0.1) is None
+    assert core_proof(false, weaker) is None
 
 
 @pytest.mark.parametrize(
@@ -181,7 +181,7 @@ def test_the_truth_is_proved_and_its_neighbour_refuted(name):
     ],
 )
 def test_unequal_minimisers_are_not_proved(claim, given):
-    assert core_proof(claim, given, seconds=0.2) is None
+    assert core_proof(claim, given) is None
 
 
 def test_a_kink_and_a_logarithm_bring_their_conditions():

@@ -53,7 +53,7 @@ hat, one = X @ (X.T @ X).I @ X.T, p.ones(n)
     ids=str,
 )
 def test_the_core_does_not_prove_a_near_miss(claim, given):
-    assert core_proof(claim, given, seconds=0.15) is None
+    assert core_proof(claim, given) is None
 
 
 @pytest.mark.parametrize(
@@ -69,7 +69,7 @@ def test_the_core_does_not_prove_a_near_miss(claim, given):
     ids=str,
 )
 def test_the_core_lists_what_it_needs(claim, needed):
-    assert needed in map(str, core_proof(claim, [], seconds=1))
+    assert needed in map(str, core_proof(claim, []))
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,8 @@ import nbformat
 import pytest
 
 from regkit.proof import check
-from tests.proof.judging import core_proof, judgements
+from regkit.proof.language.clock import OutOfTime
+from tests.proof.judging import judgements, timed_proof
 from tests.proof.mutations import mutants
 from tools.claims import claims
 
@@ -17,7 +18,8 @@ LECTURES = sorted((Path(__file__).parents[2] / "lectures").glob("[0-9][0-9]*.ipy
 
 def shown_steps(lecture):
     outputs = (o for cell in nbformat.read(lecture, 4).cells for o in cell.get("outputs", []))
-    return sum(len(o.get("metadata", {}).get("regkit", {}).get("steps", [""])) - 1 for o in outputs)
+    chains = (o.get("metadata", {}).get("regkit", {}) for o in outputs)
+    return sum(len(c["steps"]) - 1 for c in chains if "steps" in c and not c.get("cited"))
 
 
 @pytest.mark.parametrize("lecture", LECTURES, ids=lambda path: path.stem)
@@ -26,9 +28,15 @@ def test_no_false_mutant_is_proved(lecture):
     assert len(steps) >= shown_steps(lecture), "a derivation depends on data, so it was missed"
     rng, seen = random.Random(0), Counter()
     for step in steps:
+        # The core goes first and alone: `check` would refute most mutants without asking it.
+        proof, needed = timed_proof(step.statement, list(step.given), seconds=10)
+        assert proof is not None, step
         for kind, claim, given in mutants(step.statement, list(step.given), rng):
-            # The core goes first and alone: `check` would refute most mutants without asking it.
-            assumptions = core_proof(claim, given, seconds=0.01)
+            try:  # a search for a false claim need not end, but gets longer than the true one took
+                assumptions, _ = timed_proof(claim, given, seconds=0.01 + 2 * needed)
+            except OutOfTime:
+                seen["cut short"] += 1
+                continue
             if assumptions is None:
                 seen["not proved"] += 1
                 continue
@@ -37,4 +45,4 @@ def test_no_false_mutant_is_proved(lecture):
             seen["true" if results else "empty"] += 1
             assert results or not check(claim, given=given, seconds=0.2), (claim, given)
     print(dict(seen))  # shown by pytest -s
-    assert seen["not proved"] >= len(steps) / 2
+    assert seen["not proved"] >= len(steps) / 2  # refusals of its own, not the clock's

@@ -7,6 +7,7 @@ import pytest
 
 from regkit import proof as p
 from regkit.proof import E, Eq, check, expand
+from regkit.proof.language.clock import OutOfTime
 from regkit.proof.witness.sampling import Search
 from tests.proof.judging import core_proof, judgements
 from tests.proof.mutations import mutants
@@ -82,7 +83,7 @@ def test_proofs_and_counterexamples_of_perturbed_identities_are_real():
 
 
 def test_what_the_core_proves_under_random_hypotheses_and_about_signs_is_true():
-    rng, proved = random.Random(1), 0
+    rng, proved, late = random.Random(1), 0, 0
     for _ in range(150):
         a, b = (any_expression(rng, 1) for _ in "ab")
         s, t = (expression(rng, (1, 1), rng.choice([0, 1])) for _ in "st")
@@ -99,7 +100,12 @@ def test_what_the_core_proves_under_random_hypotheses_and_about_signs_is_true():
             (s**2 / t >= 0, []),
             (p.cases((1, s * t > 0), otherwise=-s * t) > 0, [Eq(t, 0)]),
         ])  # fmt: skip
-        if (assumptions := core_proof(claim, given)) is not None:
+        try:
+            assumptions = core_proof(claim, given, seconds=0.05)
+        except OutOfTime:
+            late += 1
+            continue
+        if assumptions is not None:
             proved += 1
             assert all(judgements(claim, given + assumptions)), (claim, given)
-    assert proved > 30
+    assert proved > 30 and late < 15

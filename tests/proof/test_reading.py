@@ -33,7 +33,7 @@ def test_an_expectation_does_not_capture_a_random_argument():
     with pytest.raises(ValueError, match="random argument"):
         risk(g)
     assert str(risk.subs({a: g})) == "E[(e - g)²]"
-    assert core_proof(Eq(grad(E(a**2), a, at=g), 2 * E(g)), [], seconds=1) is None
+    assert core_proof(Eq(grad(E(a**2), a, at=g), 2 * E(g)), []) is None
     assert check(grad(a**2 * E(e), a, at=g), 2 * g * E(e))
 
 

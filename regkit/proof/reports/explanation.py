@@ -78,7 +78,7 @@ def counterexample(
 def _sides(values: list[Any], style: Style) -> list[str]:
     """Exactly, unless they are long and four digits tell them apart."""
     rounded = [x.evalf(4) for x in values]
-    is_long = any(len(str(entry)) > LONGEST_NUMBER for x in values for entry in sympy.flatten([x]))
+    is_long = any(len(str(entry)) > LONGEST_NUMBER for x in values for entry in sympy.Matrix([x]))
     if is_long and str(rounded[0]) != str(rounded[1]):
         return [f"about {style.formula(style.value(x))}" for x in rounded]
     return [style.formula(style.value(x)) for x in values]
