@@ -16,6 +16,7 @@ from regkit.homework.running.limits import Limits
 
 TINY = Path(__file__).with_name("tiny.md")
 FORMULAS = Path(__file__).with_name("formulas.md")
+CHAIN = Path(__file__).with_name("chain.md")
 RIGHT = "def centre(X):\n    return X - X.mean(axis=0)"
 
 
@@ -31,6 +32,15 @@ def has_sandbox():
 def built(source, solutions):
     with tempfile.TemporaryDirectory() as folder:
         return build(source, Path(folder), solutions).read_text(encoding="utf-8")
+
+
+def edited(folder, old, new, source=TINY):
+    """A copy of a source in this folder, with one change."""
+    text = source.read_text(encoding="utf-8")
+    assert old in text
+    path = folder / source.name
+    path.write_bytes(text.replace(old, new).encode())
+    return path
 
 
 def cell(text, kind="code"):
@@ -100,9 +110,7 @@ def marks(judgement):
 def said(judgement):
     """All that the student or the marker may be shown."""
     shown = [{**vars(answer), "question": "", "code": ""} for answer in judgement.answers]
-    return repr(
-        [[{k: v for k, v in a.items() if k != "identity"} for a in shown], judgement.problems]
-    )
+    return repr([shown, judgement.problems])
 
 
 def hand_in(folder, files):

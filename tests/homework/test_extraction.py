@@ -4,12 +4,17 @@ from regkit.homework.assignment import handout
 from regkit.homework.assignment.key import Key
 from regkit.homework.assignment.source import read
 from regkit.homework.judging.extraction import Reader, Unusable
-from tests.homework.classroom import TINY, Notebook
+from regkit.homework.judging.written import Written
+from tests.homework.classroom import TINY, Notebook, cell, edited
 
 
-def work(notebook):
-    key = Key(read(TINY))
+def work(notebook, source=TINY):
+    key = Key(read(source))
     return Reader(key.assignment, handout.cells(key)).read(notebook.bytes())
+
+
+def written(notebook, source=TINY):
+    return work(notebook, source).written["why"]
 
 
 def blank():
@@ -41,23 +46,85 @@ def moved_to_top(notebook):
     ],
 )
 def test_an_explanation_is_found_wherever_it_was_typed(edit):
-    assert work(edit(blank())).written == {"why": "Mine."}
+    assert written(edit(blank())) == Written("Mine.")
 
 
 def test_an_explanation_in_comments_is_found():
-    assert work(blank().before("## Before", "# Mine.")).written == {"why": "# Mine."}
+    assert written(blank().before("## Before", "# Mine.")).text == "# Mine."
 
 
 def test_a_blank_explanation_differs_from_a_lost_one():
-    assert work(blank()).written == {"why": ""}
-    assert work(blank().before("## Before", "import numpy as np\nx = 1")).written == {"why": ""}
+    assert written(blank()) == Written()
+    assert written(blank().before("## Before", "import numpy as np\nx = 1")) == Written()
     lost = blank().replace("Your answer to", "").replace("## 3. Explain", "")
-    assert work(lost).written == {"why": None}
+    assert not written(lost).found
 
 
 def test_a_typo_fixed_in_the_source_is_not_an_answer():
     older = "## 3. Explain: Why centre? (2 points)\n\nSay what centering does to teh offset."
-    assert work(blank().replace("## 3. Explain", older)).written == {"why": ""}
+    assert written(blank().replace("## 3. Explain", older)) == Written()
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda n: n.cells.append(cell("Mine.", "markdown")),
+        lambda n: n.append("# Mine."),
+        lambda n: appended(n, "## Before", "\n\nMine."),
+        lambda n: n.replace("## Before", "Mine."),
+        lambda n: n.before("## 2.", "Mine.", kind="markdown"),
+    ],
+)
+def test_prose_in_an_odd_place_is_kept_for_the_marker(edit):
+    edit(notebook := blank())
+    assert "Mine." in written(notebook).text + written(notebook).elsewhere
+
+
+@pytest.mark.parametrize("ids", [True, False])
+@pytest.mark.parametrize("title", ["Why centre?", "What the offset becomes"])
+def test_a_reworded_question_stays_out_of_the_answer(tmp_path, title, ids):
+    old = "Why centre? (3 points)\n\nSay what centring does to the offset."
+    source = edited(tmp_path, old, f"{title} (3 points)\n\nIn one sentence: what is b now?")
+    answered, in_prompt = blank().explain("Mine."), appended(blank(), "## 3. E", "\n\nMine.")
+    for each in [] if ids else answered.cells + in_prompt.cells:
+        each.pop("id")
+    assert written(answered, source) == Written("Mine.")
+    assert written(in_prompt, source).text == ""
+    assert "Mine." in written(in_prompt, source).elsewhere
+
+
+def test_pictures_go_with_the_answer_and_use_none_of_its_length():
+    inline = "data:image/png;base64," + "A" * 80_000
+    script = "data:image/svg+xml;base64,AAAA"
+    notebook = blank().explain(f"![]({inline}) ![](attachment:image.png) ![]({script}) The end.")
+    for where, picture in [("Your answer to", "BBBB"), ("## Before", "CCCC")]:
+        notebook.cells[notebook.find(where)]["attachments"] = {"image.png": {"image/png": picture}}
+    notebook.before("## 2.", "plt.hist(X)").before("## 3.", "plt.plot(data.x)")
+    notebook.before("## Before", "plt.plot(y)")
+    for where, picture in [("plt.hist", "DDDD"), ("plot(data.x)", "EEEE"), ("plot(y)", "FFFF\n")]:
+        notebook.cells[notebook.find(where)]["outputs"] = [{"data": {"image/png": picture}}]
+    answer = written(notebook)
+    assert answer.text.endswith("The end.") and "data:" not in answer.text
+    assert [*answer.pictures.values()] == [inline, "data:image/png;base64,BBBB"]
+    assert all(f"(attachment:{name})" in answer.text for name in answer.pictures)
+    assert [plot[-4:] for plot in answer.plots] == ["EEEE", "FFFF"]
+
+
+def test_an_overlong_answer_says_that_it_was_cut():
+    assert "It is cut here" in written(blank().explain("word " * 20_000)).text
+
+
+def test_nbformat_3_is_read():
+    notebook = Notebook("ada").explain("Mine.")
+    for each in notebook.cells:
+        if each["cell_type"] == "code":
+            each["input"] = each.pop("source")
+    notebook.json = {"nbformat": 3, "worksheets": [{"cells": notebook.cells}]}
+    assert work(notebook) == work(Notebook("ada").explain("Mine."))
+
+
+def test_a_figure_edited_in_the_source_is_still_not_the_students_code(tmp_path):
+    assert work(blank(), edited(tmp_path, "np.eye(3)", "np.eye(4)")).code == work(blank()).code
 
 
 @pytest.mark.parametrize(

@@ -13,8 +13,8 @@ from tests.homework.classroom import Notebook, feedback, graded, table
 def without_running_code(monkeypatch):
     """These tests are about the hand marks, so every function comes back unanswered."""
 
-    def execute(session, code, blanks, calls, limits):
-        return Outcome(replies={c.name: [{"value": None}] * len(c.inputs) for c in calls})
+    def execute(session, code, blanks, run, limits):
+        return Outcome(replies=[[{"value": None}] * len(c.inputs) for c in run.calls])
 
     monkeypatch.setattr(judge, "execute", execute)
 

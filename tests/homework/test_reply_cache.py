@@ -3,8 +3,8 @@
 import pytest
 
 from regkit.homework.judging import judge
-from regkit.homework.running import sandbox, session
-from tests.homework.classroom import TINY, Notebook, feedback, graded, has_sandbox
+from regkit.homework.running import sandbox
+from tests.homework.classroom import TINY, Notebook, edited, has_sandbox, judged, marks, said
 
 pytestmark = [
     pytest.mark.sandbox,
@@ -14,24 +14,24 @@ pytestmark = [
 
 @pytest.fixture
 def runs(monkeypatch):
+    """The runs that mark, without those that only look for an example."""
     made, execute = [], judge.execute
-    monkeypatch.setattr(judge, "execute", lambda *a: made.append(a) or execute(*a))
+
+    def counted(session, code, starters, run, limits):
+        made.extend([run] * (run.statements is None))
+        return execute(session, code, starters, run, limits)
+
+    monkeypatch.setattr(judge, "execute", counted)
     return made
 
 
-def edited(root, old, new):
-    assert old in TINY.read_text()
-    (root / "tiny.md").write_text(TINY.read_text().replace(old, new))
-    return root / "tiny.md"
-
-
 def test_saved_replies_are_judged_by_the_present_solution(tmp_path, runs):
-    first = graded(tmp_path, {"a.ipynb": Notebook("ada").append("1 / 0")})
-    page = feedback(tmp_path, "ada")
-    assert graded(tmp_path) == first and feedback(tmp_path, "ada") == page
+    def found(source):
+        return judged({0: Notebook("ada").append("1 / 0")}, source, tmp_path / "runs")[0]
+
+    assert said(found(TINY)) == said(found(TINY))
     corrected = edited(tmp_path, "X.mean(axis=0)", "X.mean(axis=0) * (X.max() < 1000)")
-    assert graded(tmp_path, source=corrected)["a.ipynb"]["score"] == "5"
-    assert len(runs) == 1
+    assert marks(found(corrected)) == [3, 2] and len(runs) == 1
 
 
 def test_whatever_could_change_a_reply_runs_it_again(tmp_path, runs, monkeypatch):
@@ -39,31 +39,25 @@ def test_whatever_could_change_a_reply_runs_it_again(tmp_path, runs, monkeypatch
     library.mkdir()
     folders = [*sandbox.library_folders(), str(library)]
     monkeypatch.setattr(sandbox, "library_folders", lambda: folders)
+    notebook = Notebook("ada")
 
-    def score(*files, **options):
-        return graded(tmp_path, *files, **options)["a.ipynb"]["score"]
+    def points(source=TINY, **limits):
+        return marks(judged({0: notebook}, source, tmp_path / "runs", **limits)[0])
 
-    assert score({"a.ipynb": Notebook("ada")}) == "6"
-    assert score(source=edited(tmp_path, "271828", "314159")) == "6"
-    assert score(source=edited(tmp_path, "10, 3, 12", "20, 3, 12")) == "6"
-    assert score({"a.ipynb": Notebook("ada").replace("def centre", "from extra import *")}) == "2"
+    (sources := tmp_path / "sources").mkdir()
+    assert points() == points(edited(sources, "271828", "314159")) == [4, 2]
+    assert points(edited(sources, "10, 3, 12", "20, 3, 12")) == [4, 2]
+    notebook.replace("def centre", "from extra import *")
+    assert points() == [None, 2]
     (library / "extra.py").write_text("def centre(X): return X - X.mean(0)")
-    assert score() == score(seconds=30) == "6"
-    for path in (tmp_path / "out" / ".runs").iterdir():
+    assert points() == points(seconds=30) == [4, 2]
+    for path in (tmp_path / "runs").iterdir():
         path.write_text("[[")
-    assert score() == "6" and len(runs) == 7
+    assert points() == [4, 2] and len(runs) == 7
 
 
-@pytest.mark.parametrize(
-    ("code", "whole_core", "tries"),
-    [("os._exit(1)", 0, 2), ("time.sleep(9)", session.WHOLE_CORE, 2), ("while True: pass", 0, 1)],
-)
-def test_only_a_timeout_on_a_whole_core_is_believed(
-    tmp_path, runs, monkeypatch, code, whole_core, tries
-):
-    monkeypatch.setattr(session, "WHOLE_CORE", whole_core)  # the tests themselves share the cores
-    first = graded(
-        tmp_path, {"a.ipynb": Notebook("ada").append("import os, time", code)}, seconds=1
-    )
-    assert graded(tmp_path, seconds=1) == first and first["a.ipynb"]["status"] != "graded"
-    assert len(runs) == tries
+@pytest.mark.parametrize(("code", "tries"), [("os._exit(1)", 2), ("time.sleep(99)", 1)])
+def test_a_timeout_is_believed_and_a_crash_is_not(tmp_path, runs, code, tries):
+    notebook = {0: Notebook("ada").append("import os, time", code)}
+    first, second = (judged(notebook, cache=tmp_path, seconds=0.5)[0] for _ in range(2))
+    assert said(first) == said(second) and first.stopped and len(runs) == tries

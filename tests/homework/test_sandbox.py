@@ -1,6 +1,5 @@
 """Each guard is tried against a file or a loopback server that the test itself sets up."""
 
-import html
 import re
 import shutil
 import socket
@@ -9,10 +8,11 @@ import time
 import psutil
 import pytest
 
-from regkit.homework.grading import grade
 from regkit.homework.running import sandbox
-from tests.homework.classroom import TINY, Notebook, feedback, graded, hand_in, has_sandbox
+from regkit.homework.running.limits import Limits
+from tests.homework.classroom import TINY, Notebook, edited, hand_in, has_sandbox, judged, marks
 
+template = pytest.importorskip("regkit.homework.running.template")  # Linux only
 pytestmark = [
     pytest.mark.sandbox,
     pytest.mark.skipif(not has_sandbox(), reason="bubblewrap does not work here"),
@@ -31,13 +31,11 @@ raise RuntimeError("worked: " + " ".join(worked) + ".")
 """
 
 
-def what_works(root, attempts, source=TINY, confined=True):
+def what_works(attempts, source=TINY, confined=True):
     notebook = Notebook("ada").append(PROBE.format(attempts=attempts))
-    hand_in(root / "in", {"a.ipynb": notebook})
-    summary = grade.grade(source, root / "in", root / "out", sandbox=confined)
-    assert summary.results[-1].score == 6
-    page = html.unescape(feedback(root, "ada"))
-    return set(re.search(r"RuntimeError: worked: (.*)\.", page)[1].split())
+    found = judged({0: notebook}, source, confined=confined)[0]
+    assert marks(found) == [4, 2]
+    return set(re.fullmatch(r"RuntimeError: worked: (.*)\.", found.problems[0][2])[1].split())
 
 
 def test_a_submission_reaches_nothing_of_the_instructors(tmp_path, monkeypatch):
@@ -54,10 +52,10 @@ def test_a_submission_reaches_nothing_of_the_instructors(tmp_path, monkeypatch):
             "scratch": "open('notes.txt', 'w').write('x')",
         }
         secret = {"secret": "os.environ['COURSE_TOKEN']"}
-        assert what_works(tmp_path, attempts | secret) == {"scratch"}
+        assert what_works(attempts | secret) == {"scratch"}
         assert not (tmp_path / "planted").exists()
         # Without the sandbox the same attempts work, so the test above can fail.
-        assert what_works(tmp_path, attempts | secret, confined=False) == set(attempts)
+        assert what_works(attempts | secret, confined=False) == set(attempts)
 
 
 @pytest.mark.parametrize("folder", ["private", "."])
@@ -80,38 +78,87 @@ def test_a_source_under_a_mounted_folder_is_hidden(tmp_path, monkeypatch, folder
         "bundled": f"open({str(library / 'regkit/material/hw.md')!r}).read()",
         "write": f"open({str(library / 'module.py')!r}, 'a').write('x')",
     }
-    assert what_works(tmp_path, attempts, source) == {"module"}
+    assert what_works(attempts, source) == {"module"}
 
 
-def test_writing_is_capped_and_private(tmp_path):
+def test_writing_is_capped_and_private():
     attempts = {
         folder: f"open('{folder}/big', 'wb').write(bytes(70 * 2**20))"
         for folder in (".", "/tmp", "/dev/shm")
     }
     attempts |= {folder: f"open('{folder}/small', 'w').write('x')" for folder in ("/", "/dev")}
-    assert what_works(tmp_path, attempts) == set()
+    assert what_works(attempts) == set()
 
 
-def test_processes_are_capped_and_do_not_outlive_grading(tmp_path):
+def test_processes_are_capped_and_do_not_outlive_grading():
     pause = f"{30 + time.time() % 1:.7f}"
     sleeper = f"subprocess.Popen(['sleep', '{pause}'], start_new_session=True)"
     spawn = f"import subprocess\n[{sleeper} for _ in range(40)][0].wait()"
-    row = graded(tmp_path, {"a.ipynb": Notebook("ada").append(spawn)})["a.ipynb"]
-    assert (row["status"], row["score"]) == ("too many processes", "6")
+    found = judged({0: Notebook("ada").append(spawn)})[0]
+    assert (found.stopped, marks(found)) == ("too many processes", [4, 2])
     left = [p for p in psutil.process_iter(["cmdline"]) if pause in (p.info["cmdline"] or [])]
     assert not psutil.wait_procs(left, timeout=2)[1]
 
 
-def test_a_flood_on_the_reply_channel_is_cut_off(tmp_path):
+def test_a_flood_on_the_reply_channel_is_cut_off():
     flood = "import os\nwhile True: os.write(4, b'x' * 65536)"
-    row = graded(tmp_path, {"a.ipynb": Notebook("ada").append(flood)})["a.ipynb"]
-    assert (row["status"], row["score"]) == ("too much output", "6")
+    found = judged({0: Notebook("ada").append(flood)})[0]
+    assert (found.stopped, marks(found)) == ("too much output", [4, 2])
 
 
 def test_setup_that_needs_the_instructors_files_stops_the_run(tmp_path):
-    source = tmp_path / "tiny.md"
-    source.write_text(
-        TINY.read_text().replace("import numpy", f"open({str(source)!r})\nimport numpy")
-    )
+    hidden_use = f"open({str(TINY.parent)!r} + '/tiny.md').close()\nimport numpy"
     with pytest.raises(OSError, match="own cells fail"):
-        graded(tmp_path, {"a.ipynb": Notebook("ada")}, source)
+        judged({0: Notebook("ada")}, edited(tmp_path, "import numpy", hidden_use))
+
+
+STATE = """
+import fcntl, os, sys
+status = dict(line.split(":", 1) for line in open("/proc/self/status"))
+state = [status[name].strip() for name in status if name.startswith(("Cap", "NoNewPrivs"))]
+state += [os.readlink(f"/proc/self/ns/{name}") == os.readlink(f"/proc/1/ns/{name}")
+          for name in sorted(os.listdir("/proc/self/ns"))]
+state += [os.getcwd(), os.environ["HOME"], sorted(os.environ.keys() - {"PWD", "LC_CTYPE"})]
+state += [sorted(os.listdir("/")), sorted(os.listdir("/proc/self/fd"))]
+state += [os.statvfs("/proc/self/exe").f_flag & os.ST_RDONLY, os.getpgrp() > 0]
+import hashlib
+raise RuntimeError(f"{os.getppid() == 0} {hashlib.sha256(repr(state).encode()).hexdigest()}")
+"""
+
+
+def test_a_fork_is_confined_just_as_a_program_that_bubblewrap_starts(monkeypatch):
+    def state():
+        [(_, _, problem)] = judged({0: Notebook("ada").append(STATE)})[0].problems
+        return problem.split()[1:]
+
+    was_forked, forked = state()
+    monkeypatch.setattr(template, "request_fork", refuse)
+    assert state() == ["False", forked] and was_forked == "True"
+
+
+def refuse(*arguments):
+    raise PermissionError
+
+
+def test_one_student_leaves_nothing_for_the_next():
+    places = ["/scratch/note", "/tmp/note", "/dev/shm/note"]
+    code = f"""
+import os
+found = [*filter(os.path.exists, {places}), *["numpy"] * hasattr(np, "note")]
+for place in {places}: open(place, "w").close()
+np.note = 1
+assert not found, found"""
+    found = judged({name: Notebook(name).append(code) for name in "abcdef"})
+    assert [judgement.problems for judgement in found.values()] == [[]] * 6
+
+
+def test_apparmor_is_named_when_it_stops_bubblewrap(tmp_path, monkeypatch):
+    bwrap, switch = tmp_path / "bwrap", tmp_path / "switch"
+    bwrap.write_text("#!/bin/sh\necho 'bwrap: setting up uid map: Permission denied' >&2; exit 1")
+    bwrap.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr(sandbox, "APPARMOR_SWITCH", switch)
+    for setting, words in [("1\n", f"(?s)AppArmor.*profile bwrap {bwrap} "), ("0\n", "install")]:
+        switch.write_text(setting)
+        with pytest.raises(OSError, match=words):
+            sandbox.command([], Limits())

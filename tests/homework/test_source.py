@@ -5,15 +5,7 @@ import pytest
 
 from regkit.homework.assignment.build import build
 from regkit.homework.assignment.source import SourceError
-from tests.homework.classroom import FORMULAS, TINY, built
-
-
-def edited(tmp_path, old, new, source=TINY):
-    text = source.read_text(encoding="utf-8")
-    assert old in text
-    path = tmp_path / source.name
-    path.write_bytes(text.replace(old, new).encode())
-    return path
+from tests.homework.classroom import FORMULAS, TINY, built, edited
 
 
 def test_the_handout_holds_nothing_private():

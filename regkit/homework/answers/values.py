@@ -38,10 +38,8 @@ def _evaluated(value: Any) -> Any:
     """A Derive answer that is reused on numbers returns a formula without symbols."""
     if not type(value).__module__.startswith("regkit.proof"):
         return value
-    from regkit.proof import as_expr
-    from regkit.proof.witness.evaluation import Instance
+    from regkit.proof import Example, as_expr
 
     formula = as_expr(value)
-    if formula.free or not formula.is_scalar:
-        return value
-    return float(Instance({}, {}).value(formula)[0][0])
+    rows = Example.of({}).floats(formula) if formula.is_scalar and not formula.free else None
+    return rows[0][0] if rows else value

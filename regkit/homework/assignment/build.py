@@ -3,12 +3,14 @@
 import hashlib
 import json
 from collections import Counter
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from nbformat import NotebookNode, v4
 
 from regkit.homework.assignment import handout
 from regkit.homework.assignment.key import Key
+from regkit.homework.assignment.slips import missed_slips
 from regkit.homework.assignment.source import read
 from regkit.homework.selfcheck import FORMAT
 from regkit.homework.writing import write_whole
@@ -17,23 +19,35 @@ from regkit.homework.writing import write_whole
 FOLDED = {"jupyter": {"source_hidden": True}, "cellView": "form"}
 
 
-def build(source: Path, out: Path, solutions: bool = False) -> Path:
-    """Write `out/<source's stem>.ipynb`. The same source always gives the same bytes."""
-    key = Key(read(Path(source)))
+def build(
+    source: Path, out: Path, solutions: bool = False, report: Callable[[str], object] | None = None
+) -> Path:
+    """Write `out/<source's stem>.ipynb` and its data files. One source always gives the same bytes.
+
+    `report` is told of each data file, and of each slip that a self-check would miss.
+    """
+    key, out = Key(read(Path(source))), Path(out)
+    assignment = key.assignment
     cells = _notebook_cells(handout.cells(key, solutions))
+    files = {name: _digest(path.read_bytes()) for name, path in assignment.files.items()}
     metadata = {
         "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
         "language_info": {"name": "python"},
-        "regkit": {"format": FORMAT, "fingerprint": _fingerprint(cells)},
+        "regkit": {"format": FORMAT, "fingerprint": _fingerprint(cells)}
+        | ({"files": files} if files else {}),
     }
-    target = Path(out) / f"{key.assignment.name}.ipynb"
-    if target.exists() and not _is_untouched(target):
+    target = out / f"{assignment.name}.ipynb"
+    for edited in _edited(target, files):
         raise FileExistsError(
-            f"{target} was edited after it was built, so it may hold someone's work. "
+            f"{edited} is not as it was built, so it may hold someone's work. "
             "Move or delete it, or choose another --out."
         )
-    target.parent.mkdir(parents=True, exist_ok=True)
+    out.mkdir(parents=True, exist_ok=True)
+    assignment.copy_files(out)
     write_whole(target, v4.writes(v4.new_notebook(cells=cells, metadata=metadata)) + "\n")
+    if report:
+        for line in [*(f"Hand out {out / name} too." for name in files), *missed_slips(key)]:
+            report(line)
     return target
 
 
@@ -51,12 +65,26 @@ def _notebook_cells(cells: list[handout.Cell]) -> list[NotebookNode]:
 
 def _fingerprint(cells: list) -> str:
     sources = ["".join(cell["source"]) for cell in cells]
-    return hashlib.sha256(json.dumps(sources).encode()).hexdigest()[:16]
+    return _digest(json.dumps(sources).encode())
 
 
-def _is_untouched(path: Path) -> bool:
-    try:
-        notebook = json.loads(path.read_bytes())
-        return notebook["metadata"]["regkit"]["fingerprint"] == _fingerprint(notebook["cells"])
-    except (ValueError, KeyError, TypeError):
-        return False
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]
+
+
+def _edited(target: Path, files: dict[str, str]) -> Iterator[Path]:
+    """What a build would overwrite, though no earlier build wrote it so."""
+    earlier = {}
+    if target.exists():
+        try:
+            notebook = json.loads(target.read_bytes())
+            stamp = notebook["metadata"]["regkit"]
+            if stamp["fingerprint"] != _fingerprint(notebook["cells"]):
+                yield target
+            earlier = stamp.get("files", {})
+        except (ValueError, KeyError, TypeError):
+            yield target
+    for name, digest in files.items():
+        path = target.parent / name
+        if path.exists() and _digest(path.read_bytes()) not in (digest, earlier.get(name)):
+            yield path

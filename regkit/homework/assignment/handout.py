@@ -11,7 +11,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from regkit.homework.assignment.key import Key
-from regkit.homework.assignment.source import Block, Question
+from regkit.homework.assignment.source import Block, Question, listed_files
 from regkit.homework.selfcheck import FORMAT
 
 ID_PROMPT = """\
@@ -24,6 +24,7 @@ HAND_IN = """\
 
 Restart the kernel, run all cells, read the summary below, and save. Hand in the `.ipynb` file."""
 
+FIGURE = "# @title Run this cell to draw the figure."
 PLACEHOLDER = "*Double-click here and replace this line with your answer.*"
 
 
@@ -90,6 +91,10 @@ def _block(key: Key, block: Block, question: Question | None) -> Iterator[Cell]:
         yield Cell("prompt" if question else "text", block.text, name)
     elif block.role == "given":
         yield Cell("given", block.text, name)
+    elif block.role == "files":
+        names = ", ".join(f"`{file}`" for _, file in listed_files(block))
+        advice = f"*Keep {names} in this notebook's folder (on Colab: upload to the Files pane).*"
+        yield Cell("prompt" if question else "text", advice, name)
     elif block.role == "data":
         yield Cell("given", f"{block.text}\n\n\ndata = homework.data(STUDENT_ID, make_data)", name)
     elif block.role == "plot":
@@ -97,7 +102,7 @@ def _block(key: Key, block: Block, question: Question | None) -> Iterator[Cell]:
         needs = [f'"{answer}"' for answer in [*key.numbers, *key.formulas] if answer in used]
         guarded = f"if homework.solved({', '.join(needs)}):\n{textwrap.indent(block.text, '    ')}"
         code = guarded if needs else block.text
-        yield Cell("plot", f"# @title Run this cell to draw the figure.\n{code}", name)
+        yield Cell("plot", f"{FIGURE}\n{code}", name)
 
 
 def _rules(key: Key, question: Question) -> str:
@@ -105,7 +110,11 @@ def _rules(key: Key, question: Question) -> str:
     if question.kind == "derive":
         return key.formulas[question.name].rules_in_words()
     if question.kind == "analyse":
-        return "*You may use regkit here. Compute everything from the argument `data`.*"
+        choices = "".join(
+            f" For `{name}`, give one of " + ", ".join(f"`{word!r}`" for word in words) + "."
+            for name, words in key.numbers[question.name].choices.items()
+        )
+        return f"*You may use regkit here. Compute everything from the argument `data`.{choices}*"
     forbidden = "".join(f", `{name}`" for name in key.numbers[question.name].forbid)
     return f"*Write it yourself, without regkit's solvers{forbidden}, scikit-learn or statsmodels.*"
 
@@ -125,11 +134,12 @@ def _store(key: Key) -> str:
         # Escaped as JSON, an apostrophe cannot end the Python string around it.
         lines.append(f'"{question.name}":{entry}'.replace("'", "\\u0027"))
     questions = ",\n".join(lines)
+    written = json.dumps([q.name for q in key.assignment.questions if q.kind == "explain"])
     return (
         "# @title Run this cell: it loads the self-checks. There is no need to read it.\n"
         "from regkit.homework.selfcheck import Homework\n\n"
         f"homework = Homework({json.dumps(key.assignment.name)}, globals(), r'''\n"
-        f'{{"format":{FORMAT},"questions":{{\n{questions}\n}}}}\n\'\'\')'
+        f'{{"format":{FORMAT},"written":{written},"questions":{{\n{questions}\n}}}}\n\'\'\')'
     )
 
 
@@ -139,9 +149,19 @@ def _public_numbers(key: Key, question: Question) -> dict:
     cases = [asdict(case) for case in numbers.practice]
     for case in cases:
         case.update({name: _rounded(case[name], digits) for name in ("expected", "mistakes")})
-        if question.kind == "analyse":
-            case["arguments"] = []  # the notebook draws the practice data itself
-    return {"tolerance": numbers.tolerance, "forbid": numbers.forbid, "cases": cases}
+    public = {"tolerance": numbers.tolerance, "forbid": numbers.forbid, "cases": cases}
+    if question.kind == "analyse":
+        [case] = cases
+        case["arguments"] = []  # the notebook draws the practice data itself
+        # A word is often the same for everyone, so neither it nor its known mistakes are stored.
+        words = [name for name, value in case["expected"].items() if isinstance(value, str)]
+        for values in (case["expected"], *(wrong for _, wrong in case["mistakes"])):
+            for name in words:
+                values.pop(name, None)
+        case["mistakes"] = [mistake for mistake in case["mistakes"] if mistake[1]]
+        if words:
+            public["words"] = {name: numbers.choices.get(name, []) for name in words}
+    return public
 
 
 def _rounded(value: Any, digits: int) -> Any:

@@ -5,22 +5,33 @@ This runs the instructor's code, in the instructor's process. Every failure name
 
 import inspect
 import itertools
+import shutil
+import tempfile
 import traceback
+import weakref
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import chdir, contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
+from pathlib import Path
+from types import CodeType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from regkit.homework.answers.calls import call, pack, unpack
-from regkit.homework.answers.comparison import Case, difference, judge, judge_each
+from regkit.homework.answers.comparison import (
+    REPORTED,
+    Case,
+    difference,
+    is_among,
+    judge,
+    judge_each,
+)
 from regkit.homework.answers.data import PRACTICE_ID, Draws, student_data
 from regkit.homework.answers.findings import Finding
-from regkit.homework.answers.values import plain
+from regkit.homework.answers.values import Unreadable, plain
 from regkit.homework.assignment.source import Assignment, Block, Question, SourceError
 
 if TYPE_CHECKING:
@@ -29,11 +40,10 @@ if TYPE_CHECKING:
 RULES = {
     "derive": ("allow", "given", "start", "steps"),
     "implement": ("tolerance", "forbid"),
-    "analyse": ("tolerance",),
+    "analyse": ("tolerance", "choices"),
 }
-# An Analyse number typed in by hand, to four digits, is right.
 FORBIDDABLE = ("numpy", "numpy.linalg", "scipy.linalg", "scipy.optimize", "scipy.stats")
-TOLERANCE = {"implement": 1e-6, "analyse": 1e-3}
+TOLERANCE = {"implement": 1e-6, "analyse": REPORTED}
 
 
 @dataclass
@@ -44,6 +54,7 @@ class NumberKey:
     forbid: list[str]
     solution: Callable
     mistakes: list[tuple[str, Callable]]
+    choices: dict[str, list[str]] = field(default_factory=dict)
     practice: list[Case] = field(default_factory=list)
     hidden: list[Case] = field(default_factory=list)
 
@@ -54,6 +65,10 @@ class Key:
         self.numbers: dict[str, NumberKey] = {}
         self.formulas: dict[str, FormulaKey] = {}
         self._namespace: dict[str, Any] = {"__name__": "__main__", "STUDENT_ID": PRACTICE_ID}
+        # The code sees the declared files and no others, as it will in the sandbox.
+        self._folder = tempfile.mkdtemp(prefix="regkit-")
+        weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
+        assignment.copy_files(Path(self._folder))
         # What students are given runs before any solution, as it must in a blank notebook.
         for block in assignment.all("given", "data"):
             self._run(block, self._namespace)
@@ -75,19 +90,49 @@ class Key:
         key = self.numbers[question.name]
         with self._blame(question.one("solution").line), np.errstate(all="ignore"):
             expected = plain(key.solution(*unpack(arguments)))
-            if difference(expected, expected, key.tolerance):
+            parts = expected.values() if isinstance(expected, dict) else [expected]
+            unreadable = any(isinstance(part, Unreadable) for part in parts)
+            if unreadable or difference(expected, expected, key.tolerance):
                 raise ValueError(f"the solution must return finite numbers, but not so for {label}")
             if question.kind == "analyse" and not isinstance(expected, dict):
                 raise ValueError('the solution must return a dict, such as {"slope": slope}')
+            for name, choices in key.choices.items():
+                if not is_among(expected.get(name), choices):
+                    raise ValueError(f"the solution's `{name}` is not among its `choices`")
         mistakes = []
         for message, function in key.mistakes:
             # On some inputs a mistake gives no answer at all; then there is nothing to recognise.
-            with np.errstate(all="ignore"):
-                wrong = call(function, "analyse", arguments).get("value")
+            wrong = self.reply(function, arguments).get("value")
             usable = isinstance(wrong, dict) == isinstance(expected, dict)
             if usable and not difference(wrong, wrong, key.tolerance):
                 mistakes.append((message, wrong))
         return Case(label, arguments, expected, mistakes)
+
+    def reply(self, function: Callable, arguments: list) -> dict:
+        """What a function of the instructor's replies. It may call anything."""
+        with chdir(self._folder), np.errstate(all="ignore"):
+            return call(function, "analyse", arguments)
+
+    def variant(self, question: Question, code: CodeType, **names: Any) -> Callable:
+        """The question's function as this code defines it, among the other solutions."""
+        namespace = self._namespace | names
+        with chdir(self._folder):
+            exec(code, namespace)
+        return namespace[question.name]
+
+    def listed(self, block: Block, rng: Draws) -> list[tuple[str, list]]:
+        """The label and arguments of each case that a block lists."""
+        listed: list[tuple[str, list]] = []
+
+        def case(label: str, *arguments: object) -> None:
+            if not isinstance(label, str):
+                raise TypeError('start with a description, as in case("one feature", X, y)')
+            listed.append((label, pack(arguments)))
+
+        self._run(block, self._namespace | {"case": case, "rng": rng})
+        if not listed:
+            raise self._error(block, 'list at least one case, as in case("one feature", X, y).')
+        return listed
 
     def _add(self, question: Question) -> None:
         name = question.name
@@ -111,6 +156,9 @@ class Key:
                 f"`forbid` names `{unknown[0]}`, which is neither an installed package nor a "
                 f"function of {', '.join(FORBIDDABLE)}"
             )
+        key.choices = rules.get("choices", {})
+        if not isinstance(key.choices, dict) or not all(map(_are_choices, key.choices.values())):
+            raise ValueError('write `choices` like this: {"best": ["ridge", "lasso"]}')
         self.numbers[name] = key
         if question.kind == "implement":
             key.practice = self._cases(question, "practice")
@@ -118,7 +166,8 @@ class Key:
         else:
             key.practice = [self.case(question, "the practice data", [self.data(PRACTICE_ID)])]
             other = self.case(question, "a student's data", [self.data("another student")])
-            if not difference(other.expected, key.practice[0].expected, tolerance):
+            only_words = all(isinstance(value, str) for value in other.expected.values())
+            if not (only_words or difference(other.expected, key.practice[0].expected, tolerance)):
                 raise ValueError("two students get the same answers. Use the argument `data`")
             blank = call(starter, "analyse", other.arguments).get("value")
             if isinstance(blank, dict) and blank.keys() != other.expected.keys():
@@ -155,7 +204,7 @@ class Key:
                 with np.errstate(all="ignore"):
                     reply = call(function, kind, case.arguments, key.forbid)
                 if question.kind == "analyse":
-                    yield from judge_each(case, reply, key.tolerance)
+                    yield from judge_each(case, reply, key.tolerance, key.choices)
                 else:
                     yield judge(case, reply, key.tolerance)
 
@@ -175,7 +224,8 @@ class Key:
 
     def _cases(self, question: Question, role: str) -> list[Case]:
         block = question.one(role)
-        listed = self._repeatable(block, partial(self._listed, block), f"{role} {question.name}")
+        seed = f"{role} {question.name}"
+        listed = self._repeatable(block, lambda seed: self.listed(block, Draws(seed)), seed)
         return [self.case(question, label, arguments) for label, arguments in listed]
 
     def _repeatable(self, block: Block, draw: Callable[[str], Any], seed: str) -> Any:
@@ -184,19 +234,6 @@ class Key:
         if repr(first) != repr(draw(seed)):
             raise self._error(block, "this gives new numbers each time. Use `rng`, not np.random.")
         return first
-
-    def _listed(self, block: Block, seed: str) -> list[tuple[str, list]]:
-        listed: list[tuple[str, list]] = []
-
-        def case(label: str, *arguments: object) -> None:
-            if not isinstance(label, str):
-                raise TypeError('start with a description, as in case("one feature", X, y)')
-            listed.append((label, pack(arguments)))
-
-        self._run(block, self._namespace | {"case": case, "rng": Draws(seed)})
-        if not listed:
-            raise self._error(block, 'list at least one case, as in case("one feature", X, y).')
-        return listed
 
     def _mistake(self, block: Block, name: str, solution: Callable) -> tuple[str, Callable]:
         lines = block.text.strip().split("\n")
@@ -238,7 +275,8 @@ class Key:
         """Report an error at the innermost line of the source that it passed, or else at `line`."""
         path = self.assignment.path
         try:
-            yield
+            with chdir(self._folder):
+                yield
         except SourceError:
             raise
         except SyntaxError as error:
@@ -247,6 +285,8 @@ class Key:
             frames = traceback.extract_tb(error.__traceback__)
             lines = [frame.lineno for frame in frames if frame.filename == str(path)]
             message = f"{type(error).__name__}: {error}" if lines else f"{error}."
+            if isinstance(error, FileNotFoundError):
+                message += ". Put the file beside the source, and list it in a `files` block."
             raise SourceError(path, (lines and lines[-1]) or line, message) from error
 
 
@@ -255,6 +295,10 @@ def _can_be_forbidden(word: str) -> bool:
         if find_spec(word):
             return True
     return any(hasattr(import_module(module), word) for module in FORBIDDABLE)
+
+
+def _are_choices(words: object) -> bool:
+    return isinstance(words, list | tuple) and all(isinstance(word, str) for word in words)
 
 
 def _words(value: str | list[str]) -> list[str]:

@@ -1,11 +1,15 @@
 """Reading an assignment's Markdown source. docs/homework.md describes the format."""
 
 import ast
+import contextlib
+import itertools
 import keyword
+import os
 import re
+import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
@@ -20,13 +24,14 @@ REQUIRED = {
     "explain": ("solution",),
 }
 OPTIONAL = {
-    "derive": ("mistake",),
-    "implement": ("mistake", "rules"),
-    "analyse": ("mistake", "rules"),
-    "explain": (),
+    "derive": ("mistake", "study"),
+    "implement": ("mistake", "rules", "study"),
+    "analyse": ("mistake", "rules", "study"),
+    "explain": ("study",),
 }
-QUESTION_ROLES = ("starter", "solution", "mistake", "rules", "practice", "hidden")
-ROLES = (*QUESTION_ROLES, "data", "plot")
+QUESTION_ROLES = ("starter", "solution", "mistake", "rules", "practice", "hidden", "study")
+ROLES = (*QUESTION_ROLES, "data", "plot", "files")
+MAX_FILE_MEGABYTES = 50
 GRADEBOOK_COLUMNS = (
     *("file", "student", "status", "score", "max_score"),
     *("hand_score", "pending", "total"),
@@ -36,6 +41,7 @@ RESERVED = (*GRADEBOOK_COLUMNS, "data", "homework", "make_data", "solution", "rn
 KIND = r"(derive|implement|analy[sz]e|explain)"
 POINTS = r"\(\s*(\d+(?:[.,]\d+)?)\s*(?:points?|pts?)\s*\)"
 HEADING = re.compile(rf"{KIND}\s+`\s*([^`]*?)\s*`\s*:?\s*(.*?)\s*{POINTS}", re.IGNORECASE)
+LECTURE_LINK = re.compile(r"(?<!!)\[([^\]]+)\]\([^)\s]*\.ipynb[^)]*\)")
 LOOKS_LIKE_QUESTION = re.compile(rf"^{KIND}\b|^\w+\s+`.*{POINTS}", re.IGNORECASE)
 
 
@@ -72,6 +78,10 @@ class Question:
     def one(self, role: str) -> Block:
         return self.all(role)[0]
 
+    @property
+    def prompt(self) -> str:
+        return "\n\n".join(block.text for block in self.all("text"))
+
 
 @dataclass
 class Assignment:
@@ -86,6 +96,29 @@ class Assignment:
     @property
     def questions(self) -> list[Question]:
         return [part for part in self.parts if isinstance(part, Question)]
+
+    @property
+    def files(self) -> dict[str, Path]:
+        """The data files, by the names under which the notebook finds them."""
+        names = (name for block in self.all("files") for _, name in listed_files(block))
+        return {name: self.path.parent / name for name in names}
+
+    def copy_files(self, folder: Path) -> None:
+        for name, path in self.files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            with contextlib.suppress(shutil.SameFileError):
+                shutil.copyfile(path, folder / name)
+
+    def study(self, question: Question) -> str:
+        """What to read again: the `study` block, or else the nearest prose's links to notebooks."""
+        if question.all("study"):
+            return question.one("study").text
+        opening = itertools.takewhile(lambda part: isinstance(part, Block), self.parts)
+        introduction = " ".join(
+            b.text for b in opening if isinstance(b, Block) and b.role == "text"
+        )
+        titles = LECTURE_LINK.findall(question.prompt) or LECTURE_LINK.findall(introduction)
+        return " and ".join(dict.fromkeys(" ".join(title.split()) for title in titles))
 
     def all(self, *roles: str) -> list[Block]:
         """The blocks with these roles, inside questions or not, in the order written."""
@@ -237,8 +270,10 @@ def _validate(assignment: Assignment) -> None:
     if len(data) > 1:
         message = "there is already a `data` block. Return all the arrays from that one."
         raise SourceError(path, data[1].line - 1, message)
-    for block in assignment.all("given", "plot"):
-        _parse(path, block)
+    for block in assignment.all("given", "data", "plot"):
+        _refuse_outside_data(path, block)
+    for block in assignment.all("files"):
+        _validate_files(path, block)
     if data:
         _require_function(path, data[0], "make_data")
 
@@ -265,6 +300,42 @@ def _validate_question(assignment: Assignment, question: Question) -> None:
         for role in ("starter", "solution", "mistake"):
             for block in question.all(role):
                 _require_function(path, block, question.name)
+
+
+def listed_files(block: Block) -> list[tuple[int, str]]:
+    lines = enumerate(block.text.replace("\\", "/").split("\n"), block.line)
+    return [(line, PurePosixPath(name.strip()).as_posix()) for line, name in lines if name.strip()]
+
+
+def _validate_files(path: Path, block: Block) -> None:
+    for line, name in listed_files(block):
+        file = path.parent / name
+        if PureWindowsPath(name).anchor or ".." in name.split("/"):
+            problem = "must be in the source's folder, or below it. Copy it there"
+        elif not file.is_file():
+            problem = f"is not a file in {path.parent.resolve()}. List one name on each line"
+        elif file.samefile(path) or name == f"{path.stem}.ipynb":
+            problem = "is the assignment itself. List only what students may see"
+        elif file.stat().st_size > MAX_FILE_MEGABYTES * 2**20:
+            problem = f"is larger than the limit of {MAX_FILE_MEGABYTES} MB"
+        else:
+            continue
+        raise SourceError(path, line, f"`{name}` {problem}.")
+
+
+def _refuse_outside_data(path: Path, block: Block) -> None:
+    """An address or a full path works on the instructor's machine, but not in the sandbox."""
+    for node in ast.walk(_parse(path, block)):
+        if isinstance(node, ast.Constant) and isinstance(text := node.value, str):
+            is_url = re.fullmatch(r"(https?|ftp)://\S+", text)
+            full = os.path.expanduser(text)
+            if is_url or (os.path.isabs(full) and os.path.isfile(full)):
+                raise SourceError(
+                    path,
+                    block.line + node.lineno - 1,
+                    f"submissions run without your files or a network, so {text} is out of reach. "
+                    "Copy it beside the source, and list it in a `files` block.",
+                )
 
 
 def _parse(path: Path, block: Block) -> ast.Module:

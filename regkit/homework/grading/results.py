@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from regkit.homework.answers.findings import Finding
 from regkit.homework.assignment.source import Question
 from regkit.homework.judging.extraction import Work
-from regkit.homework.judging.findings import Judgement
+from regkit.homework.judging.findings import Judged, Judgement
 
 
 @dataclass
@@ -59,8 +59,15 @@ class Result:
 
 
 def result_of(file: str, work: Work, judgement: Judgement) -> Result:
+    def identity(answer: Judged) -> object:
+        if answer.question.kind == "explain":
+            return answer.text.split()
+        return answer.identity or [text.split() for _, text in work.code]
+
+    if not work.student:
+        return Result(file, "", "no student ID")
     answers = [
-        Answer(a.question, a.findings, _key(work.student, a.question, a.identity), a.text)
+        Answer(a.question, a.findings, _key(work.student, a.question, identity(a)), a.text)
         for a in judgement.answers
     ]
     status = judgement.stopped or "graded"

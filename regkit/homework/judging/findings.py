@@ -1,17 +1,26 @@
 """Turning a submission's replies into findings, in the grader's own process."""
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Callable, Generator, Mapping
+from dataclasses import dataclass, field, replace
 
-from regkit.homework.answers.comparison import judge, judge_each
-from regkit.homework.answers.findings import BLANK, Finding
+from regkit.homework.answers.calls import unpack
+from regkit.homework.answers.comparison import Case, entry, judge, judge_each, shown
+from regkit.homework.answers.findings import BLANK, Cause, Finding
+from regkit.homework.assignment.examples import as_code
 from regkit.homework.assignment.key import Key
 from regkit.homework.assignment.source import Question
+from regkit.homework.judging.blame import blamed
 from regkit.homework.judging.extraction import Work
-from regkit.homework.judging.hidden_cases import discreet, without_shape
-from regkit.homework.running.execution import Calls, Outcome
+from regkit.homework.judging.hidden_cases import discreet, unquoted
+from regkit.homework.judging.written import Written
+from regkit.homework.running.execution import Calls, Loan, Outcome, Run
+from regkit.homework.running.statements import reached
 
-UNDEFINED = ("NameError", "ModuleNotFoundError")
+MAX_EXAMPLES_TRIED = 12
+MAX_PROBLEMS_LISTED = 20
+# With these there is nothing that a failing input would add, or trying one would be slow.
+NO_EXAMPLE = (Cause.BLANK, Cause.MISSING, Cause.BORROWED, Cause.STOPPED, Cause.DOUBT)
 
 
 @dataclass(frozen=True)
@@ -20,8 +29,15 @@ class Judged:
 
     question: Question
     findings: list[Finding]
-    text: str  # what a person reads to mark it, as Markdown
-    identity: object  # JSON that changes when the answer does; hand marks are tied to it
+    text: str = ""  # what a person reads to mark it, as Markdown
+    identity: object = None  # JSON that changes when the answer does; hand marks are tied to it
+    code: str = ""  # the student's function, and their helpers that it calls
+    pictures: dict[str, str] = field(default_factory=dict)  # a data: URI for each attachment:NAME
+    plots: list[str] = field(default_factory=list)  # the notebook's figures nearby, as data: URIs
+    elsewhere: str = ""  # Markdown from another place that may belong to this answer
+    note: str = ""  # Markdown for the student
+    study: str = ""  # Markdown: what to read again, if this loses marks
+    example: str = ""  # code that shows the function failing
 
 
 @dataclass(frozen=True)
@@ -33,7 +49,38 @@ class Judgement:
     stopped: str = ""  # why it did not run to its end, or could not be judged
 
 
-def calls_for(key: Key, student: str) -> list[Calls]:
+def judgement(
+    key: Key, examples: Callable[[str], list[Case]], work: Work
+) -> Generator[Run, Outcome, Judgement]:
+    """Yields each run that it needs, and is sent what came of it.
+
+    The first run marks. If that loses marks, a second, in a new sandbox, tries small inputs
+    that may be shown, and last of all tries answers with the solutions that they build on.
+    """
+    calls = _calls(key, work.student)
+    first = yield Run([*calls.values()])
+    paper = _Paper(key, work, calls, first)
+    tried = {name: cases for name in calls if (cases := paper.to_try(name, examples))}
+    trials = [replace(calls[n], inputs=[case.arguments for case in tried[n]]) for n in tried]
+    # In the order of the questions, so that no answer runs beside its own solution.
+    retries = [replace(calls[n], loan=loan) for n in paper.questions if (loan := paper.loan(n))]
+    if trials or retries:
+        second = yield Run(trials + retries, first.statements)
+        for each, replies in zip(trials + retries, second.replies, strict=False):
+            if each.loan:
+                paper.retry(each.name, each.loan, replies)
+            else:
+                paper.illustrate(each.name, tried[each.name], replies)
+    problems = [
+        (statement.cell, statement.code.strip().partition("\n")[0][:80], statement.problem)
+        for statement in first.statements
+        if statement.problem
+    ]
+    answers = [paper.judged(question) for question in key.assignment.questions]
+    return Judgement(answers, problems[:MAX_PROBLEMS_LISTED], str(next(iter(first.stops), "")))
+
+
+def _calls(key: Key, student: str) -> dict[str, Calls]:
     """The inputs that go to this student's process."""
     data = [key.data(student)] if key.assignment.all("data") else []
     calls = []
@@ -47,57 +94,156 @@ def calls_for(key: Key, student: str) -> list[Calls]:
             inputs = [case.arguments for case in key.numbers[name].hidden]
             calls.append(Calls(name, kind, inputs, key.numbers[name].forbid))
     # What the other answers say is quoted in the feedback, so they must not see a hidden case.
-    return sorted(calls, key=lambda call: call.kind == "implement")
+    return {each.name: each for each in sorted(calls, key=lambda each: each.kind == "implement")}
 
 
-def judgement(key: Key, work: Work, calls: list[Calls], outcome: Outcome) -> Judgement:
-    inputs = {call.name: call.inputs for call in calls}
-    code = [text.split() for _, text in work.code]
-    words = {word for _, text in work.code for word in re.findall(r"\w+", text)}
-    lacking = _lacking(outcome, words)
-    answers = []
-    for question in key.assignment.questions:
-        replies, text = outcome.replies.get(question.name), ""
-        identity: object = code
-        if question.kind == "explain":
-            findings, text = _explain(work.written[question.name])
-            identity = text.split()
-        elif replies is None:
-            findings = [Finding(None, "The notebook's time ran out before this was marked.")]
-        elif lacking and any(reply.get("error") in UNDEFINED for reply in replies):
-            findings = [Finding(None, "This may need a package that the grader lacks.", lacking)]
-        elif question.kind == "derive":
-            formula = key.formulas[question.name]
-            findings, text = [formula.mark(replies[0])], formula.text(replies[0])
-            identity = replies[0]["value"] if text else code
-        elif question.kind == "analyse":
-            case = key.case(question, f"the data of {work.student}", inputs[question.name][0])
-            findings = judge_each(case, replies[0], key.numbers[question.name].tolerance)
+@dataclass
+class _Attempt:
+    """The try of one function that counts so far."""
+
+    replies: list[Mapping]
+    findings: list[Finding]
+    lent: list[str] = field(default_factory=list)
+    note: str = ""
+    example: str = ""
+
+    @property
+    def credit(self) -> float:
+        return sum(finding.credit or 0 for finding in self.findings) / len(self.findings)
+
+
+class _Paper:
+    """One notebook's answers while they are being judged."""
+
+    def __init__(self, key: Key, work: Work, calls: dict[str, Calls], outcome: Outcome) -> None:
+        self._key, self._work, self._statements = key, work, outcome.statements
+        self._words = {word for _, text in work.code for word in re.findall(r"\w+", text)}
+        self._stops = outcome.stops
+        self.questions = {q.name: q for q in key.assignment.questions if q.name in calls}
+        self._own_cases = {
+            name: key.case(question, f"the data of {work.student}", calls[name].inputs[0])
+            for name, question in self.questions.items()
+            if question.kind == "analyse"
+        }
+        self._own_replies = dict(zip(calls, outcome.replies, strict=False))
+        self._attempts = {
+            name: self._attempt(name, replies, quoted=calls[name].kind != "implement")
+            for name, replies in self._own_replies.items()
+        }
+
+    def to_try(self, name: str, examples: Callable[[str], list[Case]]) -> list[Case]:
+        """Inputs that may be shown, like the hidden ones that this answer failed."""
+        if self.questions[name].kind != "implement" or name not in self._attempts:
+            return []
+        findings = self._attempts[name].findings
+        failed = {f.label for f in findings if f.credit == 0 and f.cause not in NO_EXAMPLE}
+        if not failed:
+            return []
+        fresh = [case for case in examples(name) if case.label in failed]
+        # The largest are the most like the hidden cases, so some of them are always tried.
+        del fresh[MAX_EXAMPLES_TRIED // 2 : -MAX_EXAMPLES_TRIED // 2]
+        return fresh + self._key.numbers[name].practice
+
+    def illustrate(self, name: str, cases: list[Case], replies: list[dict]) -> None:
+        for case, reply in zip(cases, replies, strict=True):
+            finding = judge(case, reply, self._key.numbers[name].tolerance)
+            if finding.credit == 0 and finding.cause not in NO_EXAMPLE:
+                arguments = "".join(f"    {as_code(each)},\n" for each in unpack(case.arguments))
+                yours = reply.get("value", f"{finding.message} {finding.detail}")
+                lines = [f"# Yours: {shown(yours)[:600]}", f"# Right: {shown(case.expected)}"]
+                self._attempts[name].example = "\n".join([f"{name}(\n{arguments})", *lines])
+                return
+
+    def loan(self, name: str) -> Loan | None:
+        """The earlier solutions with which to try an answer again, if it lost marks."""
+        if name not in self._attempts or self._attempts[name].credit == 1:
+            return None
+        earlier = [*self.questions][: [*self.questions].index(name)]
+        own = [s for s in reached(self._statements, name, but=earlier) if not s.blank]
+        names = [other for other in earlier if any(other in statement.uses for statement in own)]
+        solutions = [self.questions[other].one("solution").text for other in earlier]
+        redo = [s.code for s in own if s.readable and not s.stopped and not {*s.sets} & {*names}]
+        return Loan(names, solutions, redo) if names else None
+
+    def retry(self, name: str, loan: Loan, replies: list[dict]) -> None:
+        own, lent = self._attempts[name], self._attempt(name, replies, quoted=False)
+        which = " and ".join(f"`{other}`" for other in loan.names)
+        tried = f"This builds on {which}, so it was also tried with the solution in place of yours"
+        if lent.credit > own.credit:
+            lent.note = f"{tried}. It did better, and that is your mark: a slip is charged once."
+        elif lent.credit == own.credit and any(self._attempts[n].credit < 1 for n in loan.names):
+            lent.note, lent.example = f"{tried}. It did no better.", own.example
         else:
-            numbers = key.numbers[question.name]
+            return
+        self._attempts[name] = replace(lent, lent=loan.names)
+
+    def judged(self, question: Question) -> Judged:
+        name, study = question.name, self._key.assignment.study(question)
+        if question.kind == "explain":
+            return replace(_explained(question, self._work.written[name]), study=study)
+        functions = reached(self._statements, name, but=self.questions)
+        code = "\n\n".join(dict.fromkeys(s.source for s in functions if s.source and not s.blank))
+        if name not in self._attempts:
+            late = "The notebook's time ran out before this was marked."
+            return Judged(question, [Finding(None, late, cause=Cause.DOUBT)], code=code)
+        attempt = self._attempts[name]
+        findings = blamed(
+            name, attempt.findings, attempt.replies, self._statements, attempt.lent, self._work
+        )
+        text, identity = "", None
+        if question.kind == "derive":
+            reply = self._own_replies[name][0]
+            text = self._key.formulas[name].text(reply)
+            identity = reply["value"] if text else None
+        return Judged(
+            question,
+            findings,
+            text,
+            identity,
+            code,
+            note=attempt.note,
+            study=study if attempt.credit < 1 else "",
+            example=attempt.example,
+        )
+
+    def _attempt(self, name: str, said: list[dict], quoted: bool) -> _Attempt:
+        """Unless `quoted`, the process has seen a hidden case or a solution."""
+        replies = [r if quoted else discreet(r, self._words, self._stops) for r in said]
+        kind, reply = self.questions[name].kind, replies[0]
+        if kind == "derive":
+            findings = [self._key.formulas[name].mark(reply)]
+        elif kind == "analyse":
+            numbers = self._key.numbers[name]
+            findings = judge_each(self._own_cases[name], reply, numbers.tolerance, numbers.choices)
+            findings = [_with_value(finding, reply.get("value")) for finding in findings]
+        else:
+            numbers = self._key.numbers[name]
             pairs = zip(numbers.hidden, replies, strict=True)
-            findings = [
-                without_shape(judge(case, discreet(reply, words, outcome.stops), numbers.tolerance))
-                for case, reply in pairs
-            ]
-        answers.append(Judged(question, findings, text, identity))
-    problems = [
-        (statement.cell, statement.code.strip().partition("\n")[0][:80], problem)
-        for statement, problem in outcome.problems.items()
-    ]
-    return Judgement(answers, problems, outcome.stops[0] if outcome.stops else "")
+            findings = [judge(case, reply, numbers.tolerance) for case, reply in pairs]
+        return _Attempt(replies, findings if quoted else [*map(unquoted, findings)])
 
 
-def _lacking(outcome: Outcome, own_words: set[str]) -> str:
-    """A package that the student had and the grader has not, which is no fault of theirs."""
-    replies = (reply for replies in outcome.replies.values() for reply in replies)
-    errors = [*outcome.problems.values(), *(str(reply.get("detail")) for reply in replies)]
-    names = set(re.findall(r"No module named '(\w+)", " ".join(errors)))
-    # Colab's own package only reaches files, and no answer may need those.
-    return ", ".join(sorted(names & own_words - {"google"}))
+def _with_value(finding: Finding, got: object) -> Finding:
+    if finding.credit == 1 or finding.cause is Cause.BLANK or not isinstance(got, dict):
+        return finding
+    return replace(finding, detail=f"Yours: {shown(entry(got, finding.label))[:200]}")
 
 
-def _explain(text: str | None) -> tuple[list[Finding], str]:
-    if text is None:
-        return [Finding(None, "This question is missing from the notebook.")], ""
-    return [Finding(None) if text else BLANK], text
+def _explained(question: Question, written: Written) -> Judged:
+    if written.text:
+        finding = Finding(None)
+    elif not written.found:
+        finding = Finding(None, "This question is missing from the notebook.", cause=Cause.DOUBT)
+    elif written.elsewhere or written.drawn:
+        message = "The answer's cell is blank, but the notebook has other work that may be meant."
+        finding = Finding(None, message, cause=Cause.DOUBT)
+    else:
+        finding = BLANK
+    return Judged(
+        question,
+        [finding],
+        written.text,
+        pictures=written.pictures,
+        plots=written.plots,
+        elsewhere=written.elsewhere,
+    )

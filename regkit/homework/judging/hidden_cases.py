@@ -1,7 +1,7 @@
 """Judging a hidden case in words that cannot quote it.
 
-A function sees the hidden inputs, and whatever it says goes back to its author. So its reply
-only chooses among the grader's own sentences.
+A function sees the hidden inputs, or an earlier question's solution, and whatever it says goes
+back to its author. So its reply only chooses among the grader's own sentences.
 """
 
 import builtins
@@ -31,6 +31,7 @@ def discreet(reply: Mapping, own_words: Collection[str], stops: Collection[str])
     return {**reply, "error": error, "name": name, "detail": detail}
 
 
-def without_shape(finding: Finding) -> Finding:
-    """The shape of a result is the submission's choice too, and the right one is the case's."""
-    return replace(finding, detail="") if finding.cause is Cause.SHAPE else finding
+def unquoted(finding: Finding) -> Finding:
+    """The finding for a discreet reply, without the values or the shape that came back."""
+    spoken = finding.cause in (Cause.RAISED, Cause.BORROWED)
+    return finding if spoken else replace(finding, detail="")

@@ -1,25 +1,41 @@
 """Running notebooks side by side, and judging each as it finishes."""
 
-from collections.abc import Iterable, Iterator
+import ast
+import re
+from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import closing
+from functools import cache as remembered
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import psutil
 
 from regkit.homework.assignment import handout
+from regkit.homework.assignment.examples import examples
 from regkit.homework.assignment.key import Key
 from regkit.homework.assignment.source import Assignment
 from regkit.homework.judging.extraction import Reader, Work
-from regkit.homework.judging.findings import Judgement, calls_for, judgement
+from regkit.homework.judging.findings import Judgement, judgement
 from regkit.homework.running import sandbox as bubblewrap
-from regkit.homework.running.execution import Calls, Outcome, execute, statements_of
+from regkit.homework.running.execution import Outcome, Run, execute
+from regkit.homework.running.launcher import Launcher
 from regkit.homework.running.limits import MB, Limits
 from regkit.homework.running.reply_cache import SavedRuns
-from regkit.homework.running.session import Launcher, Session
+from regkit.homework.running.session import Session
+from regkit.homework.running.statements import outline
+
+# What is imported once for the whole class. The heavy modules are only for notebooks that
+# mention one, so that what a notebook finds loaded depends on nobody else's.
+HEAVY = (
+    *("matplotlib.pyplot", "matplotlib.backends.backend_agg", "pandas"),
+    *("IPython.core.interactiveshell", "scipy.optimize", "scipy.stats"),
+)
+NEEDS_HEAVY = re.compile(r"\b(matplotlib|plots|pandas|scipy|sklearn|statsmodels)\b|^\s*[%!]", re.M)
 
 Tag = TypeVar("Tag")
+Steps = Generator[Run, Any, Judgement]
 
 
 def _default_jobs(limits: Limits) -> int:
@@ -40,20 +56,25 @@ class Judge:
         sandbox: bool,
     ) -> None:
         """No submission may see what is under `private`. Replies are kept in the folder `cache`."""
-        confine = bubblewrap.command(private, limits) if sandbox else []
+        confine = bubblewrap.command(private, limits, assignment.files) if sandbox else []
+        self._launcher = Launcher(confine, limits, assignment.copy_files)
+        derives = any(question.kind == "derive" for question in assignment.questions)
+        self._light = ("numpy.random", *["regkit.homework.answers.derive"] * derives)
+        self._launcher.prepare(self._light)  # it imports while the key is worked out
         self._key = key = Key(assignment)
-        self._launcher, self._saved = Launcher(confine, limits), SavedRuns(cache)
+        self._examples = remembered(partial(examples, key))
+        self._saved = SavedRuns(cache, assignment.files)
         cells = handout.cells(key)
-        self._reader = Reader(key.assignment, cells)
+        self._reader = Reader(assignment, cells)
         self._provided = [cell.text for cell in cells if cell.role in ("store", "given")]
-        # A spare copy of a blank starter must not replace the answer.
-        self._blanks = {
-            statement
+        self._given = [block.text for block in assignment.all("given", "data")]
+        self._starters = [
+            outline(node)
             for cell in cells
             if cell.role == "starter"
-            for statement in statements_of(cell.text)
-            if statement.startswith(f"def {cell.question}(")
-        }
+            for node in ast.parse(cell.text).body
+            if isinstance(node, ast.FunctionDef) and node.name == cell.question
+        ]
 
     def read(self, content: bytes) -> Work:
         """Raises `Unusable` unless this is a notebook of the assignment."""
@@ -64,38 +85,45 @@ class Judge:
     ) -> Iterator[tuple[Tag, Work, Judgement]]:
         """Each work as it finishes, with the caller's tag. `work.student` chooses the data."""
         jobs = jobs or _default_jobs(self._launcher.limits)
-        running: dict[Future[Outcome], tuple[Tag, Work, list[Calls]]] = {}
+        running: dict[Future[Outcome], tuple[Tag, Work, Steps]] = {}
+
+        def advance(
+            tag: Tag, work: Work, steps: Steps, outcome: Outcome | None = None
+        ) -> Iterator[tuple[Tag, Work, Judgement]]:
+            """Judge until that needs another run, or to its end."""
+            try:
+                run = steps.send(outcome)
+            except StopIteration as done:
+                yield tag, work, done.value
+            # The solution can fail on one student's data, and a forged reply can be anything.
+            except Exception as error:
+                yield tag, work, Judgement([], stopped=f"not marked: {error}"[:300])
+            else:
+                running[pool.submit(self._execute, work, run)] = (tag, work, steps)
 
         def finished() -> Iterator[tuple[Tag, Work, Judgement]]:
             for future in wait(running, return_when=FIRST_COMPLETED).done:
-                tag, work, calls = running.pop(future)
-                yield tag, work, self._judge(work, calls, future.result())
+                yield from advance(*running.pop(future), future.result())
 
-        with ThreadPoolExecutor(jobs) as pool:
+        with closing(self._launcher), ThreadPoolExecutor(jobs) as pool:
             try:
                 for tag, work in works:
-                    calls = calls_for(self._key, work.student)
-                    running[pool.submit(self._execute, work, calls)] = (tag, work, calls)
+                    yield from advance(tag, work, judgement(self._key, self._examples, work))
                     # Reading only a few files ahead keeps the memory flat.
-                    if len(running) >= 2 * jobs:
+                    while len(running) >= 2 * jobs:
                         yield from finished()
                 while running:
                     yield from finished()
             finally:
                 self._launcher.cancelled.set()
 
-    def _execute(self, work: Work, calls: list[Calls]) -> Outcome:
+    def _execute(self, work: Work, run: Run) -> Outcome:
         setup = [f"STUDENT_ID = {work.student!r}", *self._provided]
-        session = Session(self._launcher, [question.name for question in calls], setup)
-        limits = self._launcher.limits
-        run = partial(execute, session, work.code, self._blanks, calls, limits)
+        heavy = any(map(NEEDS_HEAVY.search, [*self._given, *(text for _, text in work.code)]))
+        questions = [*self._key.numbers, *self._key.formulas]
+        session = Session(self._launcher, self._light + HEAVY * heavy, questions, setup)
+        inputs = (work.code, self._starters, run, self._launcher.limits)
+        now = partial(execute, session, *inputs)
         if not self._launcher.confine:
-            return run()  # unconfined, its replies could depend on any file on the machine
-        return self._saved.outcome([setup, work.code, sorted(self._blanks), calls, limits], run)
-
-    def _judge(self, work: Work, calls: list[Calls], outcome: Outcome) -> Judgement:
-        try:
-            return judgement(self._key, work, calls, outcome)
-        # The solution can fail on one student's data, and a forged reply can be anything.
-        except Exception as error:
-            return Judgement([], stopped=f"not marked: {error}"[:300])
+            return now()  # unconfined, its replies could depend on any file on the machine
+        return self._saved.outcome([setup, *inputs], now)

@@ -4,130 +4,138 @@ The notebook runs a statement at a time, so an error, an endless loop or a crash
 statement and what depends on it. Nothing is marked here: the replies are only collected.
 """
 
-import ast
 import contextlib
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from regkit.homework.answers.findings import Cause
 from regkit.homework.running.limits import Limits
-from regkit.homework.running.session import OutOfTime, Session, Stopped
+from regkit.homework.running.session import OutOfTime, Session, Stop, Stopped
+from regkit.homework.running.statements import Statement
 
 MAX_STOPS_IN_NOTEBOOK = 3
 MAX_STOPS_IN_QUESTION = 2
-MAX_PROBLEMS_LISTED = 20
+
+
+@dataclass(frozen=True)
+class Loan:
+    """Solutions that stand in for the student's own answers to earlier questions."""
+
+    names: list[str]
+    solutions: list[str]  # the code of every earlier solution, as one may call another
+    redo: list[str]  # the student's statements that build on those names
 
 
 @dataclass(frozen=True)
 class Calls:
-    """How to call one answer. It holds inputs only."""
+    """How to call one answer. It holds nothing that this answer should return."""
 
     name: str
     kind: str
     inputs: list[list]
     forbid: list[str] = field(default_factory=list)
+    loan: Loan | None = None
 
 
 @dataclass(frozen=True)
-class Statement:
-    cell: int
-    code: str
-    quick: bool = False
+class Run:
+    """One visit to a fresh sandbox."""
+
+    calls: list[Calls]
+    statements: list[Statement] | None = None  # those of an earlier run; else the notebook's
 
 
 @dataclass
 class Outcome:
+    statements: list[Statement] = field(default_factory=list)
     stops: list[str] = field(default_factory=list)
-    problems: dict[Statement, str] = field(default_factory=dict)
-    replies: dict[str, list[dict]] = field(default_factory=dict)  # absent if time ran out
+    replies: list[list[dict]] = field(default_factory=list)  # for the calls that there was time for
     repeatable: bool = True  # False if a stop may have been the fault of a busy machine
 
 
-def statements_of(code: str) -> set[str]:
-    """Top-level statements in the spelling that the runner gives them."""
-    return {ast.unparse(node) for node in ast.parse(code).body}
-
-
 def execute(
-    session: Session,
-    code: list[tuple[int, str]],
-    blanks: set[str],
-    calls: list[Calls],
-    limits: Limits,
+    session: Session, code: list[tuple[int, str]], starters: list[str], run: Run, limits: Limits
 ) -> Outcome:
-    """Run the cells, leaving out the statements in `blanks`, and make the calls."""
+    """Run the cells and make the calls. `starters` are the outlines of the blank answers."""
     outcome = Outcome()
     with contextlib.closing(session):
         try:
-            statements = _split(session, code, outcome)
-            _run(session, [s for s in statements if s.code not in blanks], outcome, limits)
-            for question in calls:
-                outcome.replies[question.name] = _call(session, question, outcome)
+            if run.statements is None:
+                _split(session, code, starters, outcome)
+            else:
+                outcome.statements = [replace(s) for s in run.statements if not s.stopped]
+            # Starters go first, so that a spare copy of one cannot replace the answer.
+            readable = [statement for statement in outcome.statements if statement.readable]
+            _run(session, sorted(readable, key=lambda s: not s.blank), outcome, limits)
+            for calls in run.calls:
+                outcome.replies.append(_call(session, calls, outcome))
         except OutOfTime:
-            outcome.stops.append("timed out")
-    outcome.repeatable = len(outcome.stops) == session.fair_timeouts
-    outcome.problems = dict(list(outcome.problems.items())[:MAX_PROBLEMS_LISTED])
+            outcome.stops.append(Stop.TIME)
+            outcome.repeatable = False
+    outcome.repeatable &= set(outcome.stops) <= {Stop.TIME}
     return outcome
 
 
-def _split(session: Session, code: list[tuple[int, str]], outcome: Outcome) -> list[Statement]:
+def _split(
+    session: Session, code: list[tuple[int, str]], starters: list[str], outcome: Outcome
+) -> None:
     # All cells are split before any runs, so these replies are still the runner's own.
-    statements = []
     for position, cell in code:
         try:
-            reply = session.ask("split", cell=cell)
-        except Stopped as reason:
-            outcome.stops.append(str(reason))
-            reply = {"error": "Not readable as Python", "detail": str(reason)}
-        if "error" in reply:
-            outcome.problems[Statement(position, cell)] = _error(reply)
-        statements += [Statement(position, *pair) for pair in reply.get("statements", [])]
-    return statements
+            reply = session.ask("split", cell=position, text=cell, starters=starters)
+            outcome.statements += [Statement(**fields) for fields in reply["statements"]]
+        except Stopped as stop:
+            outcome.stops.append(stop.reason)
+            problem = f"Not readable as Python: {stop.reason}."
+            outcome.statements.append(Statement(position, cell, readable=False, problem=problem))
 
 
 def _run(session: Session, waiting: list[Statement], outcome: Outcome, limits: Limits) -> None:
     patience = time.monotonic() + limits.notebook_seconds
+
+    def give_up(statement: Statement, problem: str) -> None:
+        # The student's own machine sets no limits.
+        statement.problem, statement.stopped, statement.doubtful = problem, True, True
+
     while True:
         too_early = []
         for statement in waiting:
-            outcome.problems.pop(statement, None)
-            hurry = len(outcome.stops) >= MAX_STOPS_IN_NOTEBOOK or time.monotonic() > patience
-            if hurry and not statement.quick:
-                outcome.stops = outcome.stops or ["timed out"]
-                outcome.problems[statement] = "Not run: the notebook had used up its time."
+            late = time.monotonic() > patience
+            if (late or len(outcome.stops) >= MAX_STOPS_IN_NOTEBOOK) and not statement.quick:
+                outcome.stops = outcome.stops or [Stop.TIME]
+                outcome.repeatable &= not late
+                give_up(statement, "Not run: the notebook had used up its time.")
                 continue
             try:
                 reply = session.ask("run", code=statement.code)
-            except Stopped as reason:
-                outcome.stops.append(str(reason))
-                outcome.problems[statement] = f"Stopped: {reason}."
+            except Stopped as stop:
+                outcome.stops.append(stop.reason)
+                give_up(statement, f"Stopped: {stop.reason}.")
                 continue
-            if "error" in reply:
-                outcome.problems[statement] = _error(reply)
-                if reply["error"] == "NameError":
-                    too_early.append(statement)
+            error = reply.get("error")
+            statement.problem = f"{error}: {reply.get('detail')}"[:400] if error else ""
+            statement.doubtful = bool(reply.get("of_the_machine"))
+            if error == "NameError":
+                too_early.append(statement)
         # A cell moved above the one it needs gets another turn, for as long as that helps.
         if len(too_early) == len(waiting):
             return
         waiting = too_early
 
 
-def _call(session: Session, question: Calls, outcome: Outcome) -> list[dict]:
+def _call(session: Session, calls: Calls, outcome: Outcome) -> list[dict]:
+    request = {"name": calls.name, "kind": calls.kind, "forbid": calls.forbid}
+    loan = vars(calls.loan) if calls.loan else None
     replies: list[dict] = []
     stops = 0
-    for arguments in question.inputs:
+    for arguments in calls.inputs:
         if stops == MAX_STOPS_IN_QUESTION:
             replies.append(replies[-1])
             continue
-        request = {"name": question.name, "kind": question.kind, "forbid": question.forbid}
         try:
-            replies.append(session.ask("call", arguments=arguments, **request))
-        except Stopped as reason:
+            replies.append(session.ask("call", arguments=arguments, loan=loan, **request))
+        except Stopped as stop:
             stops += 1
-            outcome.stops.append(str(reason))
-            replies.append({"cause": Cause.STOPPED, "error": str(reason)})
+            outcome.stops.append(stop.reason)
+            replies.append({"cause": Cause.STOPPED, "error": stop.reason})
     return replies
-
-
-def _error(reply: dict) -> str:
-    return f"{reply['error']}: {reply.get('detail')}"[:400]

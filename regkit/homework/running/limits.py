@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 MB = 2**20
+START_SECONDS = 60  # for the imports and the assignment's own cells
 
 
 @dataclass(frozen=True)

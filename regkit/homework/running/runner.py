@@ -5,11 +5,11 @@ should return. A submission can rewrite anything here, so the grader trusts none
 A Jupyter kernel is not needed: IPython alone runs the magics, and only if there are any.
 """
 
-import ast
+import __future__
+
 import builtins
 import contextlib
 import functools
-import gc
 import json
 import os
 import sys
@@ -17,7 +17,8 @@ from types import ModuleType
 from typing import Any, TextIO
 
 from regkit.homework import selfcheck
-from regkit.homework.answers.calls import call
+from regkit.homework.answers.calls import call, raised
+from regkit.homework.running import statements
 
 # These leave nothing behind that an answer could need, and some would wait for a network.
 IGNORED_MAGICS = ("pip", "uv", "conda", "mamba", "micromamba", "matplotlib", "timeit", "debug")
@@ -28,6 +29,8 @@ class Runner:
         self.module = ModuleType("__main__")
         self.questions: list[str] = []
         self.answers: dict[str, object] = {}
+        self.given: dict[str, Any] = {}
+        self.loan: dict | None = None
         sys.modules["__main__"] = self.module
         sys.path.append(os.getcwd())
         vars(builtins).update(get_ipython=self.shell, display=lambda *args, **kwargs: None)
@@ -47,6 +50,9 @@ class Runner:
         shell.system = lambda line: None if "pip" in line.split() else shell.system_raw(line)
         return shell
 
+    def ready(self) -> dict:
+        return {}
+
     def start(self, questions: list[str], setup: list[str], memory: int, seconds: int) -> dict:
         """Apply the limits, then run the cells that the assignment itself provides."""
         if sys.platform == "linux":
@@ -65,49 +71,43 @@ class Runner:
         for code in setup:
             if reply := self.run(code):
                 return reply
-        gc.freeze()
-        gc.enable()
+        self.given = dict(vars(self.module))
         return {}
 
-    def split(self, cell: str) -> dict:
-        """A cell's top-level statements, each with whether it is sure to be quick."""
-        try:
-            try:
-                tree = ast.parse(cell)
-            except SyntaxError:
-                from IPython.core.inputtransformer2 import TransformerManager
-
-                tree = ast.parse(TransformerManager().transform_cell(cell))
-            return {"statements": [[ast.unparse(node), _is_quick(node)] for node in tree.body]}
-        except Exception as error:
-            return _describe(error)
+    def split(self, cell: int, text: str, starters: list[str]) -> dict:
+        return {"statements": [vars(each) for each in statements.split(cell, text, starters)]}
 
     def run(self, code: str) -> dict:
         namespace = vars(self.module)
         try:
-            exec(compile(code, "<cell>", "exec"), namespace)
+            # Newer Pythons do not evaluate type hints, and no answer depends on them.
+            exec(compile(code, "<cell>", "exec", __future__.annotations.compiler_flag), namespace)
             return {}
         except MemoryError:
             raise
         except BaseException as error:
-            return _describe(error)
+            return raised(error)
         finally:
             # `slope = slope(x, y)` further down must not cost the function.
             defined = {name: namespace.get(name) for name in self.questions}
             self.answers |= {name: value for name, value in defined.items() if callable(value)}
 
-    def call(self, name: str, kind: str, arguments: list, forbid: list[str]) -> dict:
+    def call(
+        self, name: str, kind: str, arguments: list, forbid: list[str], loan: dict | None
+    ) -> dict:
+        if loan and loan != self.loan:
+            self.loan = loan
+            self.borrow(**loan)
         return call(self.answers.get(name), kind, arguments, forbid)
 
-
-def _is_quick(statement: ast.stmt) -> bool:
-    slow = ast.Call | ast.For | ast.While | ast.comprehension
-    definition = isinstance(statement, ast.FunctionDef | ast.ClassDef)
-    return definition or not any(isinstance(node, slow) for node in ast.walk(statement))
-
-
-def _describe(error: BaseException) -> dict:
-    return {"error": type(error).__name__, "detail": str(error)[:300]}
+    def borrow(self, names: list[str], solutions: list[str], redo: list[str]) -> None:
+        """Put solutions in the place of these answers, and redo what was built on them."""
+        theirs = dict(self.given)
+        for solution in solutions:
+            exec(solution, theirs)
+        vars(self.module).update({name: theirs[name] for name in names})
+        for code in redo:
+            self.run(code)
 
 
 def _private_channel() -> tuple[TextIO, TextIO]:

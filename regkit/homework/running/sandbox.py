@@ -8,7 +8,7 @@ import shutil
 import site
 import subprocess
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from regkit.homework.running.limits import MB, Limits
@@ -22,6 +22,20 @@ SYSTEM = (
 )
 DOCUMENTS = (".md", ".ipynb", ".zip")
 
+INSTALL = (
+    "On Linux, install bubblewrap 0.8 or newer (`sudo apt install bubblewrap`) and allow it to "
+    "create user namespaces. Elsewhere, grade in a Linux virtual machine."
+)
+APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+APPARMOR = """\
+AppArmor restricts user namespaces on this machine, as it does by default on Ubuntu 24.04. \
+To allow them for bubblewrap alone, run:
+
+echo 'abi <abi/4.0>, profile bwrap {bwrap} flags=(unconfined) {{ userns, }}' \
+| sudo tee /etc/apparmor.d/bwrap
+sudo systemctl reload apparmor
+"""
+
 
 def library_folders() -> list[str]:
     """Where the runner looks for packages: not in the working folder, nor on PYTHONPATH."""
@@ -29,11 +43,13 @@ def library_folders() -> list[str]:
     return [*user, *site.getsitepackages()]
 
 
-def command(private: Iterable[Path], limits: Limits) -> list[str]:
-    """The words to put before a program, which then sees none of the `private` paths."""
+def command(
+    private: Iterable[Path], limits: Limits, files: Mapping[str, Path] | None = None
+) -> list[str]:
+    """The words to put before a program, which sees `files` by name and nothing `private`."""
     bwrap = shutil.which("bwrap")
     if bwrap is None:
-        raise OSError(_refusal("bubblewrap (bwrap) is not installed"))
+        raise OSError(_refusal("bubblewrap (bwrap) is not installed", INSTALL))
     words = [bwrap, "--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL"]
     words += ["--die-with-parent", "--new-session", "--hostname", "sandbox"]
     words += ["--proc", "/proc", "--dev", "/dev"]
@@ -43,6 +59,8 @@ def command(private: Iterable[Path], limits: Limits) -> list[str]:
     # People export tokens in an environment's activation script.
     scripts = [file for path in shown if path.name == "bin" for file in path.glob("[Aa]ctivate*")]
     words += _mounts(shown, [*private, *scripts, *_bundled_documents(), Path.cwd(), Path.home()])
+    for name, path in (files or {}).items():
+        words += ["--ro-bind", str(path.resolve()), f"{SCRATCH}/{name}"]
     for folder in ("/proc", "/dev", "/"):
         words += ["--remount-ro", folder]
     words += ["--chdir", SCRATCH, "--"]
@@ -52,16 +70,16 @@ def command(private: Iterable[Path], limits: Limits) -> list[str]:
     )
     if trial.returncode:
         complaint = trial.stderr.decode(errors="replace").strip()
-        raise OSError(_refusal(f"bubblewrap does not work here ({complaint})"))
+        restricted = APPARMOR_SWITCH.exists() and APPARMOR_SWITCH.read_text().strip() == "1"
+        way_out = APPARMOR.format(bwrap=Path(bwrap).resolve()) if restricted else INSTALL
+        raise OSError(_refusal(f"bubblewrap does not work here ({complaint})", way_out))
     return words
 
 
-def _refusal(reason: str) -> str:
+def _refusal(reason: str, way_out: str) -> str:
     return (
-        f"Students' code is not run without a sandbox, and {reason}. On Linux, install "
-        "bubblewrap 0.8 or newer (`sudo apt install bubblewrap`) and allow it to create user "
-        "namespaces. Elsewhere, grade in a Linux virtual machine, or pass --no-sandbox to run "
-        "the submissions with access to your files and network."
+        f"Students' code is not run without a sandbox, and {reason}. {way_out}\n"
+        "Or pass --no-sandbox to run the submissions with access to your files and network."
     )
 
 
