@@ -42,6 +42,15 @@ def key():
         ("gradient", "w * max(lam, 0)", 0, "cannot choose with if, max or min"),
         ("gradient", "w * __import__('sympy').log(lam)", 0, "take it from regkit.proof"),
         ("gradient", "X.pinv()", 0, "do not work on these symbols"),
+        ("gradient", '"2X’(Xw - y) + 2 lambda w"', 1, ""),
+        ("gradient", r'r"2 X^\top X w - 2 X^\top y + 2 lam w"', 1, ""),
+        ("gradient", '"X^T (Xw - y) + λw"', 0, "You lost the factor 2"),
+        ("gradient", '"2 X y"', 0, "transpose missing?"),
+        ("gradient", '"2 X^T (Xv - y)"', None, "v is not declared"),
+        ("gradient", r'"2 X^\top y"', None, "put an r before"),
+        ("gradient", '" "', 0, "Not answered"),
+        ("loss", f'[{EXPANDED}, "= y^T y - c^T w"]', 1, ""),
+        ("loss", '"||y - Xw||^2 = y^T (y - Xw) = y^T y - c^T w"', 1, ""),
         ("gradient", "...", 0, "Not answered"),
         ("loss", f"[{EXPANDED}, y.T @ y - c.T @ w]", 1, ""),
         ("loss", f"[{EXPANDED}, sqnorm(y - X @ w)]", 0, "It still has: X"),
@@ -83,6 +92,14 @@ def test_taking_out_a_factor_is_a_step_though_the_letters_stay_the_same():
         return [lam**2 * w + lam * w, lam * (lam * w + w)]
 
     assert formula_key.FormulaKey({"lam": lam, "w": w}, chain, [], [], steps=2).public["steps"] == 2
+
+
+def test_text_may_write_a_parameter_as_the_page_shows_it():
+    n = proof.sizes("n")
+    symbols = {"y": proof.vector("y", n), "one": proof.ones(n), "n": n}
+    mean = formula_key.FormulaKey(symbols, lambda y, one, n: one.T @ y / n, [], [])
+    for text in "1'y / n", r"\frac{1}{n} \mathbf{1}^\top y", "one' y / n":
+        assert mean.mark(call(lambda *_, text=text: text, "derive", mean.arguments)).credit == 1
 
 
 def test_a_proof_that_needs_an_impossible_inverse_earns_no_marks():

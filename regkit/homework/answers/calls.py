@@ -4,6 +4,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from types import FrameType, ModuleType
 from typing import Any
 
@@ -36,7 +37,7 @@ def pack(argument: object) -> Any:
 
 def symbol_arguments(symbols: dict[str, list]) -> list:
     """The packed arguments of a Derive answer, from each parameter's letter and shape."""
-    return [{"symbol": symbol} for symbol in symbols.values()]
+    return [{"symbol": symbol, "parameter": name} for name, symbol in symbols.items()]
 
 
 def unpack(packed: Any) -> Any:
@@ -59,11 +60,12 @@ def call(function: object, kind: str, arguments: list, forbid: Sequence[str] = (
     if not callable(function):
         return {"cause": Cause.MISSING}
     encode: Callable[[Any], Any] = _named if kind == "analyse" else plain
+    unpacked = unpack(arguments)
     if kind == "derive":
         from regkit.homework.answers.formulas import to_trees
 
-        encode = to_trees
-    unpacked = unpack(arguments)
+        names = (argument["parameter"] for argument in arguments)
+        encode = partial(to_trees, parameters=dict(zip(names, unpacked, strict=True)))
     with _watching([*READY_MADE, *forbid] if kind == "implement" else []) as borrowed:
         try:
             reply = {"value": encode(function(*unpacked))}

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from fractions import Fraction
 from typing import Any
 
-from regkit.proof import Derivation, Expr, as_expr, matrix, sizes
+from regkit.proof import Derivation, Expr, NotRead, Reader, as_expr, define, latex, matrix, sizes
 
 # Operation: (operands, the word that `allow` must list for it, or "" if it is always allowed).
 OPERATIONS = {
@@ -32,12 +32,38 @@ def bare_symbol(name: str, shape: list[str]) -> Expr:
     return matrix(name, *(int(size) if size.isdigit() else sizes(size) for size in shape))
 
 
-def to_trees(value: object) -> list:
-    """One tree for each line of an answer, leaving out lines that are still blank."""
+def to_trees(value: object, parameters: Mapping[str, Expr] | None = None) -> list:
+    """One tree for each line of an answer, leaving out lines that are still blank.
+
+    A line may be text, in the letters of the question or the names of the `parameters`.
+    """
     if isinstance(value, Derivation):
         value = [e for step in value.steps for e in step.line]
-    lines = value if isinstance(value, list | tuple) else [value]
+    lines: list[Any] = []
+    for line in value if isinstance(value, list | tuple) else [value]:
+        lines += _read(line, parameters or {}) if isinstance(line, str) else [line]
     return [to_tree(as_expr(line)) for line in lines if line is not ... and line is not None]
+
+
+def _read(text: str, parameters: Mapping[str, Expr]) -> list[Expr]:
+    if not (text := text.strip().removeprefix("=")):
+        return []
+    if any(character in text for character in "\a\b\f\t\v"):
+        # Python has already made a tab of the \t in "X^\top", and what is left may still parse.
+        raise NotRead('put an r before text that holds a backslash, as in r"X^\\top y"')
+    aliases = [define(name, symbol) for name, symbol in parameters.items()]
+    members = Reader(*aliases).know(*parameters.values()).chain(text)
+    if any(member.link not in ("", "eq") or not member.exprs[0].shape for member in members):
+        raise NotRead("give a formula, or formulas joined by =")
+    by_letter = {(symbol.args[0], symbol.shape): symbol for symbol in parameters.values()}
+
+    def in_parameters(e: Expr) -> Expr:
+        """The reader makes its own 1 and I, where the question hands them in as parameters."""
+        if e.op in ("ones", "identity"):
+            return by_letter.get((latex(e), e.shape), e)
+        return Expr(e.op, *(in_parameters(a) if isinstance(a, Expr) else a for a in e.args))
+
+    return [in_parameters(member.exprs[0]) for member in members]
 
 
 def to_tree(e: Expr) -> list:

@@ -45,8 +45,9 @@ class FormulaKey:
         self._start = None if start is None else as_expr(start)
         self._marked: dict[str, Finding] = {}
 
+        bare = dict(zip(symbols, unpack(self.arguments), strict=True))
         right, *wrong = (
-            to_trees(function(*unpack(self.arguments)))[-1:]
+            to_trees(function(*bare.values()), bare)[-1:]
             for function in (solution, *(function for _, function in mistakes))
         )
         if not right or not all(wrong):
