@@ -21,6 +21,7 @@ MAY_IMPORT = {
     "course": set(),
     "__init__": {"solvers"},
     "homework": {"__init__", "solvers", "proof"},
+    "exercises": {"proof", "homework"},
     "cli": {"course", "homework"},
 }
 # The same for the checker's layers. The evaluator judges the prover, so they share no algebra.
