@@ -40,6 +40,9 @@ class StepError(InputError):
         super().__init__(failure.in_words(TEXT), failure.in_words(MARKDOWN))
         self.verdict = failure.verdict
 
+    def _place(self) -> list[str]:
+        return []  # the message names the step
+
 
 class Derivation:
     """A chain that starts from an expression, or from one or several equations.
@@ -122,7 +125,7 @@ class Derivation:
             _ = self.result  # a plain 0 fits any shape, so the two ends may still differ
             check_names(*chain.lines, *self.given)
         except InputError as error:
-            typeset = error.markdown and f"**{chain.last_step(MARKDOWN)}:** {error.markdown}"
+            typeset = error.markdown and f"**{chain.last_step(MARKDOWN)}.** {error.markdown}"
             raise type(error)(f"{chain.last_step(TEXT)}: {error}", typeset) from None
 
     def _last_claims(self) -> Iterator[tuple[Expr, tuple[Expr, ...], bool]]:

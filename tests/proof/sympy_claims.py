@@ -9,7 +9,7 @@ from decimal import Decimal
 import mpmath
 import sympy as sp
 
-DIGITS = 150
+DIGITS = 600
 SIGNS = [{}, {"positive": True}, {"nonnegative": True}, {"nonzero": True}, {"negative": True}]
 FLOATS = [0.1, 0.5, 2.5, 1e-20, 6.022e23, 98765.4321987]
 VALUES = [sp.Rational(v) for v in ("-3", "-1", "-1/2", "0", "1/3", "1", "2", "4")]
@@ -46,7 +46,7 @@ class Vocabulary:
         s, t = self.scalar(depth - 1), self.scalar(depth - 1)
         return self.rng.choice([
             s + t, s - t, s * t, s**2, sp.Abs(s), s / t if t != 0 else s, sp.sqrt(s**2 + 1),
-            sp.log(1 + s**2), sp.log(1 + sp.exp(-30 * self.reals[0] ** 2 - 30)),
+            sp.log(1 + s**2), sp.log(1 + sp.exp(-self.reals[0] ** 2 - 50)),
         ])  # fmt: skip
 
     def claim(self):

@@ -91,8 +91,9 @@ def test_a_notebook_shows_mathematics_and_no_traceback_and_the_cell_fails(last_l
     finally:
         InteractiveShell.clear_instance()
     assert not result.success
-    assert typeset in shown.outputs[0].data["text/markdown"]
-    assert f"line 2: {last_line}" in shown.stdout and "regkit" not in shown.stdout
+    (output,) = shown.outputs
+    assert typeset in output.data["text/markdown"] and "regkit" not in shown.stdout
+    assert "step 1 (double)" in shown.stdout or f"line 2: {last_line}" in shown.stdout
 
 
 schwarz = Derivation((y.T @ z) ** 2).cited(sqnorm(y) * sqnorm(z), "Schwarz", link="at_most")

@@ -11,17 +11,22 @@ class InputError(ValueError):
 
     def __init__(self, message: str, markdown: str = "") -> None:
         super().__init__(message)
-        self.markdown = markdown
+        self.markdown, self._is_displayed = markdown, False
 
     def _render_traceback_(self) -> list[str]:
         """IPython prints these lines in place of a traceback. The cell still fails."""
         from IPython.display import display
 
-        frames = traceback.extract_tb(self.__traceback__)
-        own = [f for f in frames if _CHECKER not in Path(f.filename).parents][-1:]
-        place = [f"line {frame.lineno}: {frame.line}" for frame in own]
         lines = f"{type(self).__name__}: {self}".splitlines()
-        if self.markdown:
+        # IPython 9 asks a second time, for its history.
+        if self.markdown and not self._is_displayed:
+            self._is_displayed = True
             display({"text/markdown": self.markdown, "text/plain": str(self)}, raw=True)
-            return [f"{type(self).__name__} in {line}" for line in place] or lines
-        return lines + place
+            lines = lines[:1]
+        return lines + self._place()
+
+    def _place(self) -> list[str]:
+        """The last line that ran outside the checker."""
+        frames = traceback.extract_tb(self.__traceback__)
+        outside = [f for f in frames if _CHECKER not in Path(f.filename).parents]
+        return [f"line {frame.lineno}: {frame.line}" for frame in outside[-1:]]

@@ -141,9 +141,8 @@ def _misfit(complaint: str, parts: tuple[Any, ...]) -> ShapeError:
     symbols = {s for part in parts for size in part.shape for s in sympy.S(size).free_symbols}
     if len(symbols) > len({s.name for s in symbols}):
         complaint += ".\nTwo sizes of one name were declared differently: declare each size once"
-    return ShapeError(
-        complaint.format(*map(_described, parts)), complaint.format(*map(_typeset, parts))
-    )
+    typeset = complaint.format(*map(_typeset, parts))
+    return ShapeError(complaint.format(*map(_described, parts)), typeset[0].upper() + typeset[1:])
 
 
 def _described(part: Any) -> str:
