@@ -1,1 +1,1 @@
-"""From a class's submissions to marks, in a results folder. Imports `judging` and below."""
+"""What the commands `grade`, `mark` and `totals` do. Imports every other layer."""

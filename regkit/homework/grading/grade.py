@@ -1,91 +1,99 @@
-"""`regkit homework grade`: a class's notebooks become a gradebook, feedback and a report."""
+"""`regkit homework grade`: notebooks join an assignment's results folder."""
 
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
+import sys
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 
-from tqdm import tqdm
+from filelock import Timeout
 
-from regkit.homework.assignment.source import read
-from regkit.homework.grading import marks_sheet, reports
-from regkit.homework.grading.results import Result, result_of
-from regkit.homework.grading.submissions import File, Unusable, handed_in, notebook_bytes
-from regkit.homework.judging.extraction import Work
+from regkit.homework.assignment.source import Assignment, Question, read
+from regkit.homework.grading.intake import Intake
+from regkit.homework.grading.publish import Summary, publish
 from regkit.homework.judging.judge import Judge
+from regkit.homework.platforms.recognise import read_roster
+from regkit.homework.results.decisions import Decisions
+from regkit.homework.results.marks_sheet import Sheet
+from regkit.homework.results.record import Asked, Record, digest, lock
+from regkit.homework.results.standing import has_results, load
+from regkit.homework.running import sandbox as bubblewrap
 from regkit.homework.running.limits import Limits
-
-
-@dataclass(frozen=True)
-class Summary:
-    out: Path
-    results: list[Result]
-    unused_marks: int
-
-    def __str__(self) -> str:
-        statuses = Counter(result.status for result in self.results)
-        lines = [f"{count:5}  {status}" for status, count in statuses.most_common()]
-        lines.append(f"Wrote {self.out / 'gradebook.csv'}, report.html and feedback/.")
-        if pending := sum(result.pending for result in self.results):
-            lines.append(
-                f"Answers waiting for your mark: {pending}. Read them in answers.html, "
-                "fill in marks.csv, and run this command again."
-            )
-        if self.unused_marks:
-            lines.append(
-                f"Marks not used, as the answer has changed or is gone: {self.unused_marks}. "
-                "They are kept in marks.csv, with a note."
-            )
-        return "\n".join(lines)
 
 
 def grade(
     source: Path,
-    submissions: Path,
+    submissions: Path | Sequence[Path],
     out: Path,
     *,
+    roster: Path | None = None,
+    column: str = "",
     jobs: int | None = None,
     limits: Limits | None = None,
     sandbox: bool = True,
 ) -> Summary:
     """Mark every file in `submissions`. No result in `out` changes until all are marked."""
-    source, submissions, out = Path(source), Path(submissions), Path(out)
-    limits = limits or Limits()
+    places = [submissions] if isinstance(submissions, Path) else list(submissions)
     if jobs is not None and jobs < 1:
         raise ValueError(f"--jobs must be at least 1, not {jobs}.")
+    if not places and not has_results(out):
+        raise ValueError(f"{out} holds no results yet. Give a folder or a zip of notebooks.")
+    if absent := [place for place in places if not place.exists()]:
+        raise FileNotFoundError(f"{absent[0]} does not exist. Give a folder or a zip of notebooks.")
     assignment = read(source)
-    points = {question.name.casefold(): question.points for question in assignment.questions}
-    reports.check_folder(out, assignment)
-    marks_sheet.read(out / "marks.csv", points)  # report a slip before the class has run
-    with handed_in(submissions, out) as files:
-        judge = Judge(assignment, [source, submissions, out], out / ".runs", limits, sandbox)
-        out.mkdir(parents=True, exist_ok=True)
-        results = _mark_all(judge, files, jobs)
-    _flag_duplicates(results)
-    sheet = marks_sheet.read(out / "marks.csv", points)  # it may have been edited meanwhile
-    unused = marks_sheet.apply(sheet, results)
-    marks_sheet.write(sheet)
-    reports.write(out, assignment, results)
-    return Summary(out, results, unused)
+    if roster:
+        read_roster(roster, assignment.title, column)
+    limits = limits or Limits()
+    if places and sandbox:
+        bubblewrap.command([], limits)  # refuse before anything is copied
+    with _turn(out):
+        record = _record_for(assignment, out)
+        record.roster = record.keep(roster.read_bytes(), "csv") if roster else record.roster
+        record.column = column or record.column
+        # Report a slip now, and not after the whole class has run.
+        Sheet(out)
+        Decisions(out)
+        intake = Intake(record, places, _digest(assignment))
+        if intake.to_judge:
+            private = [source, *places, out]
+            intake.judge(Judge(assignment, private, out / ".runs", limits, sandbox), jobs)
+        return publish(out, record, intake.finish())
 
 
-def _mark_all(judge: Judge, files: list[File], jobs: int | None) -> list[Result]:
-    results = []
-
-    def works() -> Iterator[tuple[str, Work]]:
-        for file in tqdm(files, unit="file"):
-            try:
-                yield file.name, judge.read(notebook_bytes(file))
-            except Unusable as reason:
-                results.append(Result(file.name, reason.student, str(reason)))
-
-    for judged in judge.judge_all(works(), jobs):
-        results.append(result_of(*judged))
-    return sorted(results, key=lambda result: (result.file, result.student))
+def _turn(out: Path) -> AbstractContextManager:
+    try:
+        return lock(out, "grading").acquire(blocking=False)
+    except Timeout:
+        print(f"Waiting for another run, which is grading into {out}.", file=sys.stderr)
+        return lock(out, "grading").acquire()
 
 
-def _flag_duplicates(results: list[Result]) -> None:
-    files = Counter(result.student for result in results if result.answers)
-    for result in results:
-        if result.answers and files[result.student] > 1:
-            result.status += f", duplicate ID ({files[result.student]} files)"
+def _record_for(assignment: Assignment, out: Path) -> Record:
+    record = load(out) if has_results(out) else Record(out)
+    if record.questions and not _belongs(record, assignment):
+        raise FileExistsError(
+            f"{out} holds the results of another assignment, {record.title!r}. Choose another "
+            "--out. If it is this one, change only one of its file name, title and question "
+            "names between two runs."
+        )
+    record.name, record.title = assignment.name, assignment.title
+    record.questions = [_asked(question) for question in assignment.questions]
+    return record
+
+
+def _belongs(record: Record, assignment: Assignment) -> bool:
+    theirs, ours = ({q.name for q in each.questions} for each in (record, assignment))
+    same_title = record.title.casefold() == assignment.title.casefold()
+    if not record.name:  # format 1 did not store it, and has the title only in its pages
+        return (same_title or not record.title) and (ours <= theirs or theirs <= ours)
+    return (record.name == assignment.name) + same_title + (ours == theirs) >= 2
+
+
+def _asked(question: Question) -> Asked:
+    starter = "".join(block.text for block in question.all("starter"))
+    heading = (question.name, question.kind, question.title, question.points, question.number)
+    return Asked(*heading, question.prompt, starter, question.one("solution").text)
+
+
+def _digest(assignment: Assignment) -> str:
+    paths = [assignment.path, *assignment.files.values()]
+    return digest([path.read_bytes().hex() for path in paths], length=16)

@@ -1,21 +1,23 @@
 """Finding the files that a class handed in, in a folder or a zip. Nothing is ever unpacked."""
 
+import contextlib
 import io
 import os
+import re
 import stat
 import zipfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
 
-from regkit.homework.judging.extraction import Unusable
+from regkit.homework.judging.notebook import Unusable
 from regkit.homework.running.limits import MB
 
 MAX_FILE = 50 * MB
 MAX_ZIP = 2048 * MB
 MAX_FILES = 10_000
+UTF8_NAME = 0x800
 
 # What operating systems, editors and learning platforms add to an export.
 LITTER = {
@@ -27,21 +29,23 @@ LITTER = {
 @dataclass(frozen=True)
 class File:
     name: str
+    origin: str  # its full path, through a zip as through a folder
     read: Callable[[], bytes]  # called when its turn comes, so a class is never all in memory
 
 
-@contextmanager
+@contextlib.contextmanager
 def handed_in(path: Path, out: Path) -> Iterator[list[File]]:
     """Every file under `path`, sorted by name, leaving out litter and the results in `out`."""
+    root = _text(path.resolve().as_posix())
     if path.is_dir():
         yield _listed(path, _in_folder(path, out))
     elif not path.exists():
         raise FileNotFoundError(f"{path} does not exist. Give a folder or a zip of notebooks.")
     elif path.suffix.casefold() == ".ipynb":
-        yield [File(_text(path.name), partial(_read_file, path.resolve()))]
+        yield [File(_text(path.name), root, partial(_read_file, path.resolve()))]
     else:
         try:
-            archive = zipfile.ZipFile(path)
+            archive = _open_zip(path)
         except zipfile.BadZipFile:
             raise ValueError(f"{path} is not a folder or a whole zip. Export it again.") from None
         with archive:
@@ -51,8 +55,8 @@ def handed_in(path: Path, out: Path) -> Iterator[list[File]]:
                     f"{path} would unpack to {size // MB} MB, and the limit is {MAX_ZIP // MB} MB. "
                     "If you trust it, unpack it yourself and grade the folder."
                 )
-            members = _members(archive)
-            files = (File(m.filename, partial(_read_member, archive, m)) for m in members)
+            named = ((_name(member), member) for member in _members(archive))
+            files = (File(n, f"{root}/{n}", partial(_read_member, archive, m)) for n, m in named)
             yield _listed(path, files)
 
 
@@ -62,7 +66,7 @@ def notebook_bytes(file: File) -> bytes:
     if not file.name.casefold().endswith(".zip"):
         return content
     try:
-        archive = zipfile.ZipFile(io.BytesIO(content))
+        archive = _open_zip(io.BytesIO(content))
         notebooks = [m for m in _members(archive) if m.filename.casefold().endswith(".ipynb")]
     except Exception:  # zipfile has no one type for a malformed archive
         raise Unusable("unreadable: a damaged zip") from None
@@ -105,12 +109,33 @@ def _in_folder(root: Path, out: Path) -> Iterator[File]:
         for name in [*names, *links]:
             if not _is_litter(name):
                 relative = (here / name).relative_to(root).as_posix()
-                yield File(_text(relative), partial(_read_file, here / name))
+                origin = (root.resolve() / relative).as_posix()
+                yield File(_text(relative), _text(origin), partial(_read_file, here / name))
 
 
 def _text(name: str) -> str:
     """A file name whose bytes are not UTF-8, made printable."""
     return os.fsencode(name).decode(errors="backslashreplace")
+
+
+def _open_zip(file: Path | io.BytesIO) -> zipfile.ZipFile:
+    """zipfile refuses a whole archive for one name that claims to be UTF-8 and is not."""
+    try:
+        return zipfile.ZipFile(file)
+    except UnicodeDecodeError as error:
+        content = file.read_bytes() if isinstance(file, Path) else file.getvalue()
+        name = error.object
+        # As many bytes as before, so that every offset in the archive still holds.
+        mended = re.sub("[\udc80-\udcff]", "_", name.decode(errors="surrogateescape")).encode()
+        return _open_zip(io.BytesIO(content.replace(name, mended)))
+
+
+def _name(member: zipfile.ZipInfo) -> str:
+    """Many programs write UTF-8 names without saying so, and some write backslashes."""
+    name = member.filename.replace("\\", "/")
+    with contextlib.suppress(UnicodeError):
+        return name if member.flag_bits & UTF8_NAME else name.encode("cp437").decode()
+    return name
 
 
 def _members(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:

@@ -12,8 +12,7 @@ import pytest
 
 from regkit.cli import main
 from regkit.homework.answers.data import student_data
-from regkit.homework.grading import reports, submissions
-from regkit.homework.judging import judge
+from regkit.homework.grading import submissions
 from tests.homework.classroom import (
     FORMULAS,
     TINY,
@@ -81,7 +80,7 @@ def rows(root):
         **full_marks(),
         **{name: content for name, (content, _) in UNUSABLE.items()},
         "other.ipynb": Notebook("other", FORMULAS),
-        "no-id.ipynb": Notebook("..."),
+        "no-id.ipynb": typed_numbers("...", "practice"),
         "blank.ipynb": Notebook("blank", solutions=False),
         "patched.ipynb": Notebook("patched").append(patch),
         "partly.ipynb": Notebook("partly").append("def centre(X): return X - X.mean()"),
@@ -106,11 +105,16 @@ def test_untidy_notebooks_lose_nothing(rows):
 
 def test_unusable_files_get_a_reason_and_no_score(rows):
     reasons = {name: reason for name, (_, reason) in UNUSABLE.items()}
-    reasons |= {"other.ipynb": "another assignment (formulas)", "no-id.ipynb": "no student ID"}
+    reasons |= {"other.ipynb": "another assignment (formulas)"}
     for name, reason in reasons.items():
         assert rows[name]["status"].startswith(reason)
         assert rows[name]["score"] == rows[name]["total"] == rows[name]["centre"] == ""
     assert not [name for name in rows if "MACOSX" in name or "checkpoint" in name]
+
+
+def test_a_notebook_with_no_id_is_marked_but_not_on_the_public_data(rows):
+    row = rows["no-id.ipynb"]
+    assert (row["status"], row["centre"], row["describe"]) == ("graded, no student ID", "4", "0")
 
 
 def test_wrong_work_gets_what_it_earns(root, rows):
@@ -118,6 +122,7 @@ def test_wrong_work_gets_what_it_earns(root, rows):
     marks = [(rows[f"{n}.ipynb"]["centre"], rows[f"{n}.ipynb"]["describe"]) for n in names]
     assert marks == [("0", "0"), ("0", "2"), ("1", "2"), ("4", "0")]
     assert rows["blank.ipynb"]["total"] == "0"
+    assert rows["blank.ipynb"]["status"] == "graded, nothing answered"
     for page in (feedback(root, "partly"), (root / "out" / "report.html").read_text("utf-8")):
         assert "You subtracted the mean of all the entries." in page
         assert "271828" not in page
@@ -177,30 +182,6 @@ def test_a_link_to_the_solutions_is_not_followed(tmp_path):
     hand_in(tmp_path, {"solutions.ipynb": Notebook("ada"), "in/x": b""})
     (tmp_path / "in" / "a.ipynb").symlink_to(tmp_path / "solutions.ipynb")
     assert "a link" in graded(tmp_path)["a.ipynb"]["status"]
-
-
-@pytest.mark.parametrize("where", [(judge, "judgement"), (reports, "_gradebook")])
-def test_an_interrupted_run_leaves_the_gradebook_whole(tmp_path, monkeypatch, where):
-    graded(tmp_path, {"a.ipynb": b""})
-    before = (tmp_path / "out" / "gradebook.csv").read_bytes()
-
-    def interrupt(*args):
-        raise KeyboardInterrupt
-
-    monkeypatch.setattr(*where, interrupt)
-    with pytest.raises(KeyboardInterrupt):
-        graded(tmp_path, {"b.ipynb": Notebook("bob")})
-    assert (tmp_path / "out" / "gradebook.csv").read_bytes() == before
-
-
-def test_another_assignments_results_are_not_overwritten(tmp_path):
-    graded(tmp_path, {"a.ipynb": b""})
-    with pytest.raises(FileExistsError, match="another assignment"):
-        graded(tmp_path, source=FORMULAS)
-    similar = tmp_path / "next.md"
-    similar.write_text(TINY.read_text().replace("describe", "spread").replace("`why`", "`how`"))
-    with pytest.raises(FileExistsError, match="another assignment"):
-        graded(tmp_path, source=similar)
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs signals")

@@ -1,0 +1,154 @@
+"""New files join a results folder's record, and are judged.
+
+A folder or zip that is given again replaces what came from it. All else stays, and is judged
+again, from its stored copy, only if the assignment has changed.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain, count
+from pathlib import Path, PurePosixPath
+
+from tqdm import tqdm
+
+from regkit.homework.grading.submissions import handed_in, notebook_bytes
+from regkit.homework.judging.extraction import Work
+from regkit.homework.judging.findings import Judged
+from regkit.homework.judging.judge import Judge
+from regkit.homework.judging.notebook import Unusable
+from regkit.homework.platforms import moodle
+from regkit.homework.results import upgrade
+from regkit.homework.results.record import FORMAT_1, Found, Record, Submission, digest
+from regkit.homework.results.standing import some
+
+# A blank ID draws the practice data, whose results are in every notebook.
+NO_ID = "no-id"
+
+
+class Intake:
+    def __init__(self, record: Record, places: list[Path], source: str) -> None:
+        """Copies the files into the record's folder. `source` is the assignment's digest."""
+        self._record, self._source = record, source
+        arrival = 1 + max((each.arrival for each in record.submissions), default=0)
+        copies = (each for place in places for each in self._copied(place, arrival))
+        self._new = list({(each.origin, each.content): each for each in copies}.values())
+        self._related = defaultdict(list)
+        for old in record.submissions:
+            # Format 1 stored a file's name, but not where it came from.
+            for sign in {old.origin or old.name, old.content, old.typed_id} - {""}:
+                self._related[sign].append(old)
+        whole = {PurePosixPath(place.resolve().as_posix()) for place in places}
+        again = {(each.name, each.content) for each in self._new if each.content}
+        self._kept = [
+            replace(old)
+            for old in record.submissions
+            if whole.isdisjoint(PurePosixPath(old.origin).parents)
+            and (old.name, old.content) not in again
+        ]
+        stale = [each for each in self._kept if each.source != source]
+        self.to_judge = [each for each in self._new + stale if each.content]
+
+    def judge(self, judge: Judge, jobs: int | None) -> None:
+        def works() -> Iterator[tuple[Submission, Work]]:
+            for each in tqdm(self.to_judge, unit="file", disable=None):
+                each.source, each.answers, each.problems = self._source, {}, []
+                try:
+                    work = judge.read(self._record.path(each.content).read_bytes())
+                except Unusable as reason:
+                    each.typed_id, each.stopped, each.refused = reason.student, str(reason), True
+                    continue
+                each.typed_id, each.other_ids, each.refused = work.student, work.other_ids, False
+                yield each, replace(work, student=work.student or NO_ID)
+
+        for each, _, judgement in judge.judge_all(works(), jobs):
+            each.stopped, each.problems = judgement.stopped, judgement.problems
+            each.answers = {a.question.name: self._found(each, a) for a in judgement.answers}
+
+    def finish(self) -> list[str]:
+        """Put the files into the record, each under a name of its own. Returns notes."""
+        pairs = [(old, new) for new in self._new for old in self._earlier(new)]
+        replaced = {old.file for old, new in pairs if _is_new_version(old, new)}
+        kept = [each for each in self._kept if each.file not in replaced]
+        taken = {each.file for each in kept}
+        for old, new in pairs:
+            same_file = (old.name, old.content) == (new.name, new.content)
+            if (same_file or old.origin == new.origin) and old.file not in taken and not new.file:
+                new.file, new.name = old.file, old.name
+                new.arrival = old.arrival if old.content == new.content else new.arrival
+                taken.add(new.file)
+        for new in self._new:
+            names = chain([new.name], (f"{new.name} ({number})" for number in count(2)))
+            new.file = new.file or next(name for name in names if name not in taken)
+            taken.add(new.file)
+        remain = {each.file for each in kept} | {old.file for old, _ in pairs}
+        gone = [old.file for old in self._record.submissions if old.file not in remain]
+        self._record.submissions = kept + self._new
+        return [f"Taken out, as gone from their folder or zip: {some(gone)}."] if gone else []
+
+    def _copied(self, place: Path, arrival: int) -> Iterator[Submission]:
+        with handed_in(place, self._record.folder) as files:
+            for file in files:
+                each = Submission("", file.name, file.origin, arrival)
+                # Moodle names the student in a folder, which may be the one that was given.
+                if not moodle.sender(each.name) and (named := moodle.FILE.search(each.origin)):
+                    each.name = each.origin[named.start(1) :]
+                try:
+                    each.content = self._record.keep(notebook_bytes(file), "ipynb")
+                except Unusable as reason:
+                    each.stopped, each.refused = str(reason), True
+                yield each
+
+    def _earlier(self, new: Submission) -> list[Submission]:
+        """The files already in the record of which this one may be a version."""
+        signs = (new.origin, new.name, new.content, new.typed_id)
+        related = {old.file: old for sign in signs for old in self._related.get(sign, [])}
+        return sorted(related.values(), key=lambda old: old.content != new.content)
+
+    def _found(self, each: Submission, judged: Judged) -> Found:
+        credits = [finding.credit for finding in judged.findings if finding.credit is not None]
+        share = sum(credits) / len(credits) if len(credits) == len(judged.findings) else None
+        keep = self._record.keep_picture
+        found = Found("", share, judged.findings, judged.text, judged.code)
+        found.pictures = {n: kept for n, data in judged.pictures.items() if (kept := keep(data))}
+        found.plots = list(filter(None, map(keep, judged.plots)))
+        found.elsewhere, found.note = judged.elsewhere, judged.note
+        found.study, found.example = judged.study, judged.example
+        name = judged.question.name
+        found.fingerprint = "a" + digest(name, _essence(found), length=12)
+        for old in self._earlier(each):
+            if name in old.answers and self._is_unchanged(old, each, judged, found):
+                found.fingerprint = old.answers[name].fingerprint
+                break
+        return found
+
+    def _is_unchanged(self, old: Submission, new: Submission, judged: Judged, now: Found) -> bool:
+        """The same notebook has the same answers, however the assignment has been edited."""
+        name = judged.question.name
+        before = old.answers[name]
+        if old.content:
+            return old.content == new.content or _essence(before) == _essence(now)
+        if judged.question.kind == "explain":
+            return _words(before.text) == _words(now.text)
+        if not before.fingerprint.startswith(FORMAT_1):
+            return old.name == new.name and before.share == now.share
+        notebook = self._record.path(new.content).read_bytes()
+        return before.fingerprint in upgrade.keys(old.typed_id, name, judged.identity, notebook)
+
+
+def _is_new_version(old: Submission, new: Submission) -> bool:
+    """One path may hold one student's notebook today and another's tomorrow."""
+    if old.origin != new.origin and (old.origin or old.name != new.name):
+        return False
+    marks = [{found.fingerprint for found in each.answers.values()} for each in (old, new)]
+    return not old.answers or "" != old.typed_id == new.typed_id or marks[0] == marks[1]
+
+
+def _essence(found: Found) -> list:
+    words = (found.text, found.elsewhere, found.code)
+    return [*(text.split() for text in words), sorted(found.pictures.values())]
+
+
+def _words(text: str) -> list[str]:
+    return re.sub(r"!\[[^\]]*\]\([^)]*\)", "", text).split()

@@ -1,0 +1,101 @@
+"""Writing all that follows from a results folder's record, marks and decisions."""
+
+import io
+import re
+import shlex
+import zipfile
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from regkit.homework.pages import reports
+from regkit.homework.platforms.roster import Grade, Roster
+from regkit.homework.results import gradebook, upgrade
+from regkit.homework.results.gradebook import Result
+from regkit.homework.results.record import Record, index, lock
+from regkit.homework.results.similarity import alike
+from regkit.homework.results.standing import Standing, has_results, load, settle, some
+from regkit.homework.spreadsheets import csv_text
+from regkit.homework.writing import write_whole
+
+
+@dataclass(frozen=True)
+class Summary:
+    out: Path
+    results: list[Result]
+    notes: list[str]
+    groups: int
+
+    def __str__(self) -> str:
+        # What stands in brackets differs from file to file.
+        statuses = Counter(re.sub(r" \(.*?\)", "", result.status) for result in self.results)
+        lines = [f"{count:5}  {status}" for status, count in statuses.most_common()]
+        lines += [f"Wrote {self.out / 'gradebook.csv'}, report.html and feedback/.", *self.notes]
+        if self.groups:
+            lines.append(
+                f"Groups of answers that are nearly the same: {self.groups}. See the report."
+            )
+        if pending := sum(r.pending for r in self.results if not r.set_aside):
+            command = shlex.join(["regkit", "homework", "mark", str(self.out)])
+            lines.append(f"Answers waiting for your mark: {pending}. Run: {command}")
+        return "\n".join(lines)
+
+
+def publish(folder: Path, new: Record | None = None, notes: Sequence[str] = ()) -> Summary:
+    """`new` takes the place of the folder's record, unless a mark or decision has a slip in it."""
+    with lock(folder, "publishing"):
+        record = new or load(folder)
+        with lock(folder, "marks"):
+            standing = settle(record)
+            if older := has_results(folder) and not index(folder).exists():
+                upgrade.back_up(folder)
+            if new or older:
+                record.save()
+            standing.sheet.table.save()
+        if not standing.decisions.table.path.exists():
+            standing.decisions.table.save()
+        notes = [*notes, *standing.notes, *_feedback_and_upload(standing)]
+        groups = alike(record.questions, standing.results)
+        write_whole(folder / "answers.html", reports.answers(standing))
+        write_whole(folder / "report.html", reports.report(standing, groups, notes))
+        write_whole(folder / "gradebook.csv", csv_text(gradebook.rows(record, standing.results)))
+    return Summary(folder, standing.results, notes, len(groups))
+
+
+def _feedback_and_upload(standing: Standing) -> list[str]:
+    record, folder = standing.record, standing.record.folder / "feedback"
+    folder.mkdir(exist_ok=True)
+    pages = {}
+    for result in standing.results:
+        if result.submission or result.changes:
+            pages[result] = folder / reports.page_name(result)
+            write_whole(pages[result], reports.feedback(record, result))
+    for old in {*folder.glob("*.html")} - {*pages.values()}:
+        if reports.GENERATOR.encode() in old.read_bytes():
+            old.unlink()
+    return _upload(standing, standing.roster, pages) if standing.roster else []
+
+
+def _upload(standing: Standing, roster: Roster, pages: dict[Result, Path]) -> list[str]:
+    """Only final marks go up: to a platform, an empty or partial one would be a grade."""
+    folder = standing.record.folder / "upload"
+    folder.mkdir(exist_ok=True)
+    grades, by_hand, buffer = [], [], io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for result in standing.results:
+            if result.person and result.counts and (result.excused or result.total is not None):
+                grades.append(grade := Grade(result.person, result.total, result.file))
+                if result not in pages:
+                    continue
+                if sent := roster.feedback(grade, pages[result].read_text(encoding="utf-8")):
+                    archive.writestr(zipfile.ZipInfo(sent[0]), sent[1], zipfile.ZIP_DEFLATED)
+                elif result.submission:
+                    by_hand.append(result.student)
+    write_whole(folder / "feedback.zip", buffer.getvalue())
+    rows = roster.grades(grades, standing.record.most)
+    write_whole(folder / "grades.csv", csv_text(rows))
+    notes = [f"upload/ holds the final marks of {len(grades)} of {len(roster.people)} students."]
+    if by_hand:
+        notes.append(f"The site has no file to attach feedback to for: {some(by_hand, 20)}.")
+    return notes + roster.notes

@@ -1,0 +1,1 @@
+"""One file for each learning platform: its roster, file names and uploads. Imports `answers`."""

@@ -1,0 +1,90 @@
+"""Moodle: an assignment's grading worksheet, and its zips of submissions and of feedback."""
+
+import re
+from collections.abc import Iterator
+
+from regkit.homework.answers.data import normal_id
+from regkit.homework.platforms.roster import Grade, Person, Roster, Sender
+from regkit.homework.spreadsheets import Row, Table, figure, inert
+
+FILE = re.compile(r"(?:^|/)([^/_]*)_(\d+)_assignsubmission_")
+PARTICIPANT = re.compile(r"\D+?(\d+)")
+NEEDED = ("Identifier", "Grade", "Last modified (grade)")
+
+
+def sender(file: str) -> Sender | None:
+    match = FILE.search(file)
+    return Sender(match[2], match[1]) if match else None
+
+
+def is_header(names: set[str]) -> bool:
+    """In any language, two headers are the same words with another word in brackets."""
+    dates = [name.partition("(")[0] for name in names if re.fullmatch(r".+\(\D+\)", name)]
+    return "identifier" in names and "grade" in names or len(dates) > len({*dates})
+
+
+class Moodle(Roster):
+    def __init__(self, table: Table) -> None:
+        if missing := [name for name in NEEDED if name.casefold() not in table.columns]:
+            raise ValueError(
+                f"{table.path} looks like Moodle's worksheet, but has no column {missing[0]!r}. "
+                "Set your Moodle language to English to download it and to upload the grades."
+            )
+        if "scale" in table.columns:
+            raise ValueError(f"{table.path} grades on a scale. Set the grade's type to Point.")
+        super().__init__(table)
+        self._by_number = {self._number(person.row): person for person in self.people}
+
+    def _people(self) -> Iterator[Person]:
+        for row in self.table.rows:
+            ids = self.ids(row, "id number", "username", "email address", "identifier")
+            late = re.search(r"\blate\b", row["status"], re.IGNORECASE)
+            self._number(row)
+            yield Person(ids, row["full name"], row, late=bool(late))
+
+    def _number(self, row: Row) -> str:
+        if not (match := PARTICIPANT.fullmatch(row["identifier"])):
+            raise self.table.error(row, "the Identifier is not like 'Participant 7001'.")
+        return match[1]
+
+    def is_named(self, file: str) -> bool:
+        return sender(file) is not None
+
+    def owner(self, file: str) -> Person | None:
+        found = sender(file)
+        if not found or not (person := self._by_number.get(found.number)):
+            return None
+        # A group's folder has the group's number, which may also be some participant's.
+        names = (_letters(person.name), "participant")
+        return person if not person.name or _letters(found.name) in names else None
+
+    def grades(self, grades: list[Grade], most: float) -> list[list[str]]:
+        """An empty comment would erase Moodle's, so each goes back as it came."""
+        first = self.people[0].row
+        scale = self._scale(most, self.table.number(first, "maximum grade"))
+        point = "," if "," in first["maximum grade"] else "."
+        kept = ("Identifier", "Full name", *NEEDED[1:], "Feedback comments")
+        rows = [[name for name in kept if name.casefold() in self.table.columns]]
+        for grade in grades:
+            person = grade.person
+            if grade.points is None:
+                self.notes.append(f"{person.id} is excused, which Moodle cannot import.")
+                continue
+            if person.row["grade can be changed"].casefold() == "no":
+                self.notes.append(f"Moodle will skip {person.id}, whose grade is locked.")
+            ours = {
+                "Grade": figure(grade.points * scale).replace(".", point),
+                "Full name": inert(person.name),
+            }
+            rows.append([ours.get(name, person.row[name.casefold()]) for name in rows[0]])
+        return rows
+
+    def feedback(self, grade: Grade, page: str) -> tuple[str, bytes]:
+        """Only the number counts, and the name before it must have no underscore."""
+        name = " ".join(re.findall(r"[^\W_]+", grade.person.name)) or "Participant"
+        folder = f"{name}_{self._number(grade.person.row)}_assignsubmission_file"
+        return f"{folder}/feedback.html", page.encode()
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalpha, normal_id(name)))

@@ -1,0 +1,139 @@
+"""Whose work each file is, and which of a student's files counts.
+
+A decision comes first, then what the platform wrote into the file's name, and only then the ID
+typed in the notebook. Where that leaves a doubt, no file counts, so nobody gets another's work.
+"""
+
+from collections import defaultdict
+from pathlib import PurePosixPath
+
+from regkit.homework.answers.findings import Cause
+from regkit.homework.platforms.recognise import sender
+from regkit.homework.platforms.roster import Roster, comparable
+from regkit.homework.results.gradebook import Answer, Result
+from regkit.homework.results.record import Found, Record, Submission
+
+
+def identify(
+    record: Record, submissions: list[Submission], roster: Roster | None, chosen: dict[str, str]
+) -> list[Result]:
+    """A row for each submission, by file name, and then one for each student who has none."""
+    submissions = sorted(submissions, key=lambda each: each.file)
+    results = [_result(record, each, roster, chosen) for each in submissions]
+    by_student = defaultdict(list)
+    for result in results:
+        by_student[comparable(result.student)].append(result)
+    by_student.pop("", None)
+    for theirs in by_student.values():
+        _choose(theirs, roster, chosen)
+    if roster:
+        _flag_typed_ids(results, roster)
+        for person in roster.people:
+            if comparable(person.id) not in by_student:
+                results.append(Result(person.id, None, record.most, person))
+    for result in results:
+        result.excused = result.person is not None and result.person.excused
+    return results
+
+
+def beside_a_notebook(submissions: list[Submission]) -> list[Submission]:
+    """Receipts, PDFs and the like from someone who also handed in a notebook."""
+
+    def places(each: Submission) -> list[object]:
+        """Who may have sent it: the platform says so, or else its stem and its folders do."""
+        if found := sender(each.name):
+            return [found.number or found.name]
+        path = PurePosixPath(each.origin or each.name)
+        folders = list(path.parents)[: each.name.count("/")]
+        return [path.with_name(path.stem or "?"), *folders]
+
+    authors = defaultdict(set)
+    others = []
+    for each in submissions:
+        if each.answers or each.typed_id or each.name.casefold().endswith(".ipynb"):
+            for place in places(each):
+                authors[place].add(each.typed_id if isinstance(place, PurePosixPath) else "")
+        else:
+            others.append(each)
+    personal = {place for place, ids in authors.items() if len(ids - {""}) <= 1}
+    return [each for each in others if not personal.isdisjoint(places(each))]
+
+
+def _result(
+    record: Record, submission: Submission, roster: Roster | None, chosen: dict[str, str]
+) -> Result:
+    student, named = chosen.get(submission.file, submission.typed_id), sender(submission.name)
+    result = Result(student, submission, record.most, settled=submission.file in chosen)
+    owner = roster.owner(submission.name) if roster else None
+    if roster:
+        # A file from someone who is not on the roster must not go to the ID typed in it.
+        if result.settled or not (owner or roster.is_named(submission.name)):
+            result.person = roster.find(student)
+            if result.person and roster.names_files and not result.settled:
+                result.flags.append("known only by its typed ID")
+        result.person = result.person or owner
+        result.student = result.person.id if result.person else ""
+        if not result.person:
+            result.flags.append(f"not on the roster{f' (typed {student})' if student else ''}")
+    result.late = bool(named and named.late or owner and owner.late)
+    result.counts = bool(result.student)
+    if submission.answers:
+        # A question can be newer than a submission of which there is no copy to judge again.
+        result.answers = [
+            Answer(question, submission.answers.get(question.name) or Found("", None))
+            for question in record.questions
+        ]
+        if not submission.typed_id:
+            result.flags.append("no student ID")
+        if submission.other_ids:
+            result.flags.append(f"several IDs (also {submission.other_ids[0]})")
+        if all(map(_is_blank, submission.answers.values())):
+            result.flags.append("nothing answered")
+    return result
+
+
+def _is_blank(found: Found) -> bool:
+    return {finding.cause for finding in found.findings} in ({Cause.BLANK}, {Cause.MISSING})
+
+
+def _choose(theirs: list[Result], roster: Roster | None, chosen: dict[str, str]) -> None:
+    if len(theirs) == 1:
+        return
+    files = {result: result.submission for result in theirs if result.submission}
+    # Only a name that the platform gave shows that two files are one student's.
+    certain = roster and all(roster.owner(file.name) for file in files.values())
+    best = [result for result in theirs if result.file in chosen]
+    settled = bool(best)
+    if certain and not best:
+        marked = [result for result in theirs if result.answers] or theirs[:1]
+        last = max(files[result].arrival for result in marked)
+        best = [result for result in marked if files[result].arrival == last]
+        if len({tuple(a.found.fingerprint for a in result.answers) for result in best}) > 1:
+            best = []
+    for result in theirs:
+        result.counts, result.settled = result in best[:1], settled
+        result.set_aside = bool(best) and not result.counts
+        if best:
+            result.flags.append(f"{len(theirs)} files" if result.counts else "not counted")
+        elif certain:
+            result.flags.append(f"choose one of {len(theirs)} files")
+        else:
+            result.flags.append(f"duplicate ID ({len(theirs)} files)")
+
+
+def _flag_typed_ids(results: list[Result], roster: Roster) -> None:
+    typed = {r: r.submission.typed_id for r in results if r.submission and r.person}
+    typed = {result: student for result, student in typed.items() if student}
+    users = defaultdict(set)
+    for result, student in typed.items():
+        users[comparable(student)].add(result.student)
+    # A roster may not hold the kind of ID that the class was told to type.
+    has_them = any(map(roster.find, typed.values()))
+    for result, student in typed.items():
+        person = roster.find(student)
+        if person is result.person:
+            continue
+        if person or len(users[comparable(student)]) > 1:
+            result.flags.append(f"typed another's ID ({student})")
+        elif has_them:
+            result.flags.append(f"mistyped ID ({student})")

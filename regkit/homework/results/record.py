@@ -1,0 +1,149 @@
+"""record/: every notebook handed in, and what was found in it.
+
+With marks.csv and decisions.csv it is all that a results folder stores, and every other file is
+made from these three. index.json is replaced in one step, after the files that it names.
+"""
+
+import base64
+import hashlib
+import json
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from filelock import FileLock
+
+from regkit.homework.answers.findings import Finding
+from regkit.homework.writing import write_whole
+
+FORMAT = 2
+FORMAT_1 = "k"  # starts a fingerprint that was a whole key in format 1
+# No SVG, which can hold a script.
+PICTURE = re.compile(r"data:image/(png|jpeg|gif|webp);base64,([A-Za-z0-9+/=\s]+)")
+
+
+@dataclass(frozen=True)
+class Asked:
+    """A question, as far as marking and the pages need it."""
+
+    name: str
+    kind: str
+    title: str
+    points: float
+    number: int
+    prompt: str = ""
+    starter: str = ""
+    solution: str = ""
+
+
+@dataclass
+class Found:
+    """One answer. Pictures and plots are names in record/files."""
+
+    fingerprint: str  # the same for the same answer; hand marks are tied to it
+    share: float | None  # of the points, from the machine; None is for a person to decide
+    findings: list[Finding] = field(default_factory=list)
+    text: str = ""
+    code: str = ""
+    pictures: dict[str, str] = field(default_factory=dict)
+    plots: list[str] = field(default_factory=list)
+    elsewhere: str = ""
+    note: str = ""
+    study: str = ""
+    example: str = ""
+
+
+@dataclass
+class Submission:
+    """One file handed in. One that could not be marked has no answers."""
+
+    file: str  # what the gradebook calls it; no other submission has the same
+    name: str  # its name in the folder or zip that it came from
+    origin: str = ""  # its full path then
+    arrival: int = 0  # larger for a file that came with a later run
+    content: str = ""  # its copy in record/files
+    source: str = ""  # the digest of the assignment that it was judged by
+    typed_id: str = ""
+    other_ids: list[str] = field(default_factory=list)
+    stopped: str = ""  # why it did not run to its end, or could not be marked
+    refused: bool = False  # the file itself is why, so its student may be told
+    answers: dict[str, Found] = field(default_factory=dict)
+    problems: list[tuple[int, str, str]] = field(default_factory=list)  # cell, code, what happened
+
+
+@dataclass
+class Record:
+    folder: Path  # the results folder
+    name: str = ""
+    title: str = ""
+    questions: list[Asked] = field(default_factory=list)
+    submissions: list[Submission] = field(default_factory=list)
+    roster: str = ""  # its copy in record/files
+    column: str = ""
+
+    @property
+    def most(self) -> float:
+        return sum(question.points for question in self.questions)
+
+    @property
+    def machine_most(self) -> float:
+        return sum(question.points for question in self.questions if question.kind != "explain")
+
+    def path(self, kept: str) -> Path:
+        return self.folder / "record" / "files" / kept
+
+    def keep(self, content: bytes, suffix: str) -> str:
+        """Store a file under a name that only its content decides."""
+        path = self.path(f"{hashlib.sha256(content).hexdigest()[:32]}.{suffix}")
+        if not path.exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            write_whole(path, content)
+        return path.name
+
+    def keep_picture(self, address: str) -> str:
+        """The name under which a data: address is stored, or "" if it is not a picture."""
+        if not (match := PICTURE.fullmatch(address)):
+            return ""
+        try:
+            return self.keep(base64.b64decode(match[2] + "=="), match[1])
+        except ValueError:
+            return ""
+
+    def save(self) -> None:
+        fields = {"format": FORMAT, **vars(self), "folder": None}
+        write_whole(index(self.folder), json.dumps(fields, default=vars))
+
+
+def index(folder: Path) -> Path:
+    return folder / "record" / "index.json"
+
+
+def read_record(folder: Path) -> Record:
+    try:
+        fields = json.loads(index(folder).read_bytes())
+        if (version := fields.pop("format")) > FORMAT:
+            raise OSError(f"{folder} has format {version}, which needs a newer regkit. Update it.")
+        record = Record(**fields | {"folder": folder})
+        record.questions = [Asked(**question) for question in fields["questions"]]
+        record.submissions = [Submission(**submission) for submission in fields["submissions"]]
+        for submission, stored in zip(record.submissions, fields["submissions"], strict=True):
+            submission.answers = {
+                name: Found(**found | {"findings": [Finding(**f) for f in found["findings"]]})
+                for name, found in stored["answers"].items()
+            }
+    except (ValueError, KeyError, TypeError):
+        raise ValueError(
+            f"{index(folder)} is damaged. Restore it, or grade into a new folder and copy "
+            "marks.csv and decisions.csv there."
+        ) from None
+    return record
+
+
+def lock(folder: Path, purpose: str) -> FileLock:
+    """Held while `grading`, while `publishing`, or while changing the `marks`: in that order."""
+    return FileLock(folder / "record" / f"{purpose}.lock")
+
+
+def digest(*parts: object, length: int) -> str:
+    """Stored in marks.csv and index.json, so it must never change."""
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:length]
