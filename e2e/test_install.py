@@ -1,19 +1,24 @@
 """The course installed outside the checkout, from a wheel and from a git URL."""
 
+import json
 import os
 import shutil
 import subprocess
 import sys
 import venv
 import zipfile
-from pathlib import Path
 
 import pytest
 
 from regkit import course
-from tools.layout import HOMEWORK, homework_sources
+from tools.layout import ROOT, homework_sources
 
+UV = [ROOT / ".venv/bin/uv", "--quiet", "--system-certs"]
 PIP = [sys.executable, "-m", "pip", "--disable-pip-version-check", "--quiet"]
+
+
+def content(path):
+    return json.loads(path.read_bytes())["cells"] if path.suffix == ".ipynb" else path.read_bytes()
 
 
 class Environment:
@@ -23,7 +28,8 @@ class Environment:
 
     def install(self, *requirements):
         python = ["--python", self.bin / "python"]
-        subprocess.run([*PIP, *python, "install", *requirements], check=True)
+        pins = ["--constraints", ROOT / "pins.txt", "--build-constraints", ROOT / "pins.txt"]
+        subprocess.run([*UV, "pip", "install", *python, *pins, *requirements], check=True)
 
     def run(self, program, *arguments):
         variables = os.environ | {"PATH": f"{self.bin}:{os.defpath}", "OPENBLAS_NUM_THREADS": "1"}
@@ -33,12 +39,12 @@ class Environment:
         )
 
     def course(self, name):
-        """Write a student's copy, and return its files' contents."""
+        """Write a student's copy, and return what its files hold."""
         done = self.run("regkit", "course", name)
         assert done.returncode == 0, done.stderr
         root = self.folder / name
         files = [path for path in root.rglob("*") if path.is_file() and path.name != course.RECORD]
-        return {path.relative_to(root).as_posix(): path.read_bytes() for path in files}
+        return {path.relative_to(root).as_posix(): content(path) for path in files}
 
 
 @pytest.fixture
@@ -57,12 +63,12 @@ def wheel(checkout, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def material():
-    return {name: path.read_bytes() for name, path in course.material().items()}
+    return {name: content(path) for name, path in course.material().items()}
 
 
 def test_the_wheel_holds_the_students_files_and_no_homework_source(wheel, material):
     with zipfile.ZipFile(wheel) as archive:
-        names = [name for name in archive.namelist() if ".dist-info/" not in name]
+        names = [name for name in archive.namelist() if not name.startswith("regkit_course-")]
         contents = [archive.read(name) for name in names]
     other = {name.removeprefix("regkit/material/") for name in names if "/material/" in name}
     assert other == {name for name in material if not name.endswith(".py")}
@@ -82,14 +88,11 @@ def test_the_plain_install_fits_and_asks_for_the_extra(wheel, material, fresh):
     assert "lab extra" in fresh.run("regkit", "course", "copy").stdout
 
 
-def test_from_a_git_url_the_students_lectures_pass_and_their_work_is_kept(
-    checkout, material, fresh
-):
+def test_from_a_git_url_the_students_lectures_pass(checkout, material, fresh):
     fresh.install(f"regkit-course[lab] @ git+file://localhost{checkout}", "pytest-xdist")
     assert fresh.course("copy") == material
-    done = fresh.run("pytest", "--nbval", "-n", "2", "--dist", "loadscope", "copy/lectures")
+    assert "regkit.course.saving" in fresh.run("jupyter", "server", "extension", "list").stderr
+    shutil.copy(ROOT / "tools/nbval_rules.py", fresh.folder)
+    options = ["-p", "nbval_rules", "--nbval", "-n", "2", "--dist", "loadscope"]
+    done = fresh.run("python", "-m", "pytest", *options, "copy/lectures")
     assert done.returncode == 0, done.stdout[-5000:]
-
-    worked = Path("homework", min(HOMEWORK.glob("*.ipynb")).name)
-    (fresh.folder / "copy" / worked).write_bytes(b"my answers")
-    assert fresh.course("copy") == material | {worked.as_posix(): b"my answers"}

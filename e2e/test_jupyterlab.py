@@ -1,17 +1,21 @@
-"""JupyterLab, started by `make lab` in a copy of the checkout."""
+"""A real JupyterLab: an author's, from `make lab`, and a student's, from `regkit course --open`."""
 
+import json
 import os
 import re
 import secrets
 import shutil
 import signal
 import subprocess
+import sys
+from contextlib import contextmanager
 
 import pytest
 from playwright.sync_api import expect
 
 from tools import pairs
 from tools.layout import ROOT, lecture_notebooks
+from tools.saving import OVERWRITTEN
 
 PATIENCE = 120_000  # milliseconds
 KERNEL_IS_IDLE = (
@@ -19,33 +23,87 @@ KERNEL_IS_IDLE = (
 )
 
 
+SHORT = """\
+# 99. Short
+
+The slope is thre.
+
+```{code-cell}
+from regkit import plots
+
+plots.slider(lambda w: plots.figure("x", "y").plot([0, w]), [1, 2], label="w", alt="A line.")
+```
+"""
+
+
 @pytest.fixture
-def lab(checkout, tmp_path, page):
-    """The copy's folder, with `page` at the address that JupyterLab opens."""
+def root(checkout, tmp_path):
     root = shutil.copytree(checkout, tmp_path / "course")
     (root / ".venv").symlink_to(ROOT / ".venv")
+    return root
+
+
+@pytest.fixture
+def start(root, tmp_path, page):
+    """Run a command that starts JupyterLab, with `page` at the address that it opens."""
     token = secrets.token_hex()
     environment = os.environ | {"JUPYTER_TOKEN": token}
     for name in ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR"):
-        environment[name] = str(tmp_path / name)
+        environment[name] = str(tmp_path / "jupyter")
+    settings = {
+        "ServerApp": {"allow_root": True, "ip": "127.0.0.1"},
+        "LabApp": {
+            "open_browser": False,
+            "expose_app_in_browser": True,
+            "extension_manager": "readonly",
+            "app_settings_dir": str(ROOT / "tools/lab-settings"),
+        },
+    }
+    (tmp_path / "jupyter").mkdir()
+    (tmp_path / "jupyter/jupyter_server_config.json").write_text(json.dumps(settings))
+
+    @contextmanager
+    def started(*words):
+        server = subprocess.Popen(
+            words, cwd=root, env=environment, stderr=subprocess.PIPE, text=True, process_group=0
+        )
+        try:
+            found = (re.search(r"http://127\.0\.0\.1:\d+", line) for line in server.stderr)
+            page.set_default_timeout(PATIENCE)
+            page.goto(f"{next(filter(None, found))[0]}/?token={token}")
+            expect(tab(page)).to_contain_text(lecture_notebooks()[0].name, timeout=PATIENCE)
+            yield
+        finally:
+            page.goto("about:blank")
+            os.killpg(server.pid, signal.SIGTERM)
+            server.communicate(timeout=60)
+
+    return started
+
+
+@pytest.fixture
+def lab(root, start):
     options = "--no-browser --allow-root --ip=127.0.0.1 --expose-app-in-browser"
-    server = subprocess.Popen(
-        ["make", "--old-file=.venv/.has-lab", "lab", f"ARGS={options}"],
-        cwd=root,
-        env=environment,
-        stderr=subprocess.PIPE,
-        text=True,
-        start_new_session=True,
-    )
-    try:
-        found = (re.search(r"http://127\.0\.0\.1:\d+", line) for line in server.stderr)
-        address = next(filter(None, found))[0]
-        page.set_default_timeout(PATIENCE)
-        page.goto(f"{address}/?token={token}")
+    with start("make", "--old-file=.venv/.has-lab", "lab", f"ARGS={options}"):
         yield root
-    finally:
-        os.killpg(server.pid, signal.SIGTERM)
-        server.communicate(timeout=60)
+
+
+def tab(page):
+    return page.locator(".lm-DockPanel .lm-TabBar-tab.jp-mod-current")
+
+
+def open_notebook(page, name):
+    command(page, "docmanager:open", path=name)
+    expect(tab(page)).to_contain_text(name.rpartition("/")[2])
+    page.wait_for_function(KERNEL_IS_IDLE)
+    return page.locator("#" + page.evaluate("jupyterapp.shell.currentWidget.content.id"))
+
+
+def sync(root, text):
+    """Write the short lecture as an editor would, and run `make sync` on it."""
+    (root / "lectures/99-short.md").write_text(text)
+    words = ["make", "--old-file=.venv/.has-lab", "sync", "ARGS=lectures/99-short.md"]
+    subprocess.run(words, cwd=root, check=True)
 
 
 def command(page, name, **arguments):
@@ -76,12 +134,8 @@ def test_a_link_on_the_front_page_opens_the_docs_rendered(lab, page):
 
 
 def test_a_lecture_runs_its_slider_redraws_and_saving_updates_the_pair(lab, page):
-    tab = page.locator(".lm-TabBar-tab.jp-mod-current")
-    expect(tab).to_contain_text(lecture_notebooks()[0].name, timeout=PATIENCE)
     path = lab / "lectures/03-offset.ipynb"
-    command(page, "docmanager:open", path="lectures/03-offset.ipynb")
-    expect(tab).to_contain_text(path.name)
-    page.wait_for_function(KERNEL_IS_IDLE)
+    open_notebook(page, "lectures/03-offset.ipynb")
     command(page, "notebook:run-all-cells")
 
     cells = page.evaluate(
@@ -118,3 +172,39 @@ def test_a_lecture_runs_its_slider_redraws_and_saving_updates_the_pair(lab, page
     shutil.rmtree(path.parent / ".ipynb_checkpoints")
     markdown.write_text(markdown.read_text().replace("in the browser", "in an editor"))
     assert "Typed in an editor." in pairs.latest(path).cells[0].source
+
+
+def test_a_synced_lecture_opens_and_takes_an_edit_made_while_it_is_open(lab, page):
+    sync(lab, SHORT)
+    notebook = open_notebook(page, "lectures/99-short.ipynb")
+    expect(notebook).to_contain_text("The slope is thre.")
+
+    sync(lab, SHORT.replace("thre.", "three."))
+    page.evaluate("void jupyterapp.commands.execute('docmanager:save')")  # it waits for an answer
+    page.locator(".jp-Dialog").get_by_role("button", name="Reload from Disk").click()
+    expect(notebook).to_contain_text("The slope is three.")
+    command(page, "docmanager:save")
+    assert pairs.is_current(lab / "lectures/99-short.ipynb")
+    assert not (lab / OVERWRITTEN).exists()
+
+
+def test_a_student_finds_their_note_the_correction_and_the_sliders_picture(root, start, page):
+    main = "import sys, regkit.cli; sys.exit(regkit.cli.main())"  # the package under `root`
+    words = [sys.executable, "-c", main, "course", root.parent / "Student A's copy", "--open"]
+    sync(root, SHORT)
+    with start(*words):
+        notebook = open_notebook(page, "lectures/99-short.ipynb")
+        command(page, "notebook:run-all-cells")
+        expect(notebook.locator(".noUi-handle")).to_be_visible(timeout=PATIENCE)
+        command(page, "notebook:insert-cell-below")
+        notebook.locator(".jp-mod-active .cm-content").fill("print('My', 'note')")
+        command(page, "notebook:run-cell")
+        command(page, "docmanager:save")
+    assert "widget-view" not in (words[4] / "lectures/99-short.ipynb").read_text()
+
+    sync(root, SHORT.replace("thre.", "three."))
+    with start(*words):
+        notebook = open_notebook(page, "lectures/99-short.ipynb")
+        expect(notebook).to_contain_text("The slope is three.")
+        expect(notebook).to_contain_text("My note")
+        expect(notebook.locator(".jp-RenderedImage img")).to_be_visible()

@@ -3,7 +3,7 @@
 from traitlets.config import get_config
 
 from tools.layout import ROOT, lecture_notebooks
-from tools.pairs import record_save
+from tools.saving import record_save
 
 c = get_config()
 c.ServerApp.root_dir = str(ROOT)

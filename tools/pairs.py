@@ -8,7 +8,6 @@ last whole run too, so outputs that came about in any other way are known to be 
 import hashlib
 import json
 from pathlib import Path
-from typing import Any
 
 import jupytext
 import nbformat
@@ -18,7 +17,7 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
 from nbformat import NotebookNode
 
-from tools.conventions import METADATA, put_away, strip_ansi, tidy
+from tools.conventions import METADATA, strip_ansi, tidy
 
 FORMAT = "md:myst"
 # A notebook file has sorted keys. JupyterLab refuses a pair whose Markdown has another order.
@@ -61,16 +60,6 @@ def stored(notebook: NotebookNode, *, executed: bool) -> NotebookNode:
     run = run_fingerprint(notebook) if executed else None
     notebook.metadata["pair"] = {"agreed": fingerprint(notebook), "run": run}
     return notebook
-
-
-def record_save(model: dict[str, Any], **_: Any) -> None:
-    """JupyterLab's pre-save hook: a paired save writes both halves, so they agree again."""
-    metadata = model["content"]["metadata"] if model["type"] == "notebook" else {}
-    if "pair" in metadata and "md" in metadata.get("jupytext", {}).get("formats", ""):
-        notebook = model["content"] = nbformat.from_dict(model["content"])
-        put_away(notebook.cells)
-        record = metadata["pair"] | {"agreed": fingerprint(notebook)}
-        notebook.metadata = nbformat.from_dict(HEADER | {"pair": record})
 
 
 def agreed_states(path: Path, notebook: NotebookNode) -> set[str | None]:

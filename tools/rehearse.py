@@ -7,7 +7,6 @@ import tempfile
 from pathlib import Path
 
 import nbformat
-from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import AsyncKernelManager
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
@@ -22,8 +21,9 @@ COURSE = "import sys, regkit.cli; sys.exit(regkit.cli.main(['course', 'copy']))"
 def problem(path: Path, python: str, *, solved: bool = False) -> str | None:
     """What goes wrong when a notebook is run by that Python, if anything."""
     kernel = AsyncKernelManager()
-    launch = [python, "-m", "ipykernel_launcher", "-f", "{connection_file}", "--log-level=ERROR"]
-    kernel._kernel_spec = KernelSpec(argv=launch, language="python")
+    assert kernel.kernel_spec
+    options = ["-f", "{connection_file}", "--log-level=ERROR"]
+    kernel.kernel_spec.argv = [python, "-Xfrozen_modules=off", "-m", "ipykernel_launcher", *options]
     notebook = nbformat.read(path, 4)
     client = NotebookClient(notebook, km=kernel, resources={"metadata": {"path": path.parent}})
     try:

@@ -4,11 +4,12 @@ import os
 import shutil
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import jupytext
 import pytest
 
-from tools import formulas, pairs
+from tools import formulas, pairs, saving
 from tools.layout import ROOT, lecture_notebooks
 from tools.sync import main, sync
 
@@ -34,13 +35,17 @@ def sources(notebook):
     return "\n".join(cell.source for cell in notebook.cells)
 
 
+def through_the_hook(path, notebook):
+    model = {"type": "notebook", "content": json.loads(json.dumps(notebook))}
+    saving.record_save(model, path.name, Mock(root_dir=path.parent))
+    return model["content"]
+
+
 def save_in_jupyterlab(path, old, new, hook):
     for half in halves(path):
         edit(half, old, new)
     if hook:
-        model = {"type": "notebook", "content": json.loads(json.dumps(pairs.read(path)))}
-        pairs.record_save(model=model, path=path.name)
-        path.write_text(json.dumps(model["content"]))
+        path.write_text(json.dumps(through_the_hook(path, pairs.read(path))))
     checkpoints = path.parent / ".ipynb_checkpoints"
     checkpoints.mkdir()
     for half in halves(path):
@@ -201,3 +206,16 @@ def test_naming_a_lecture_runs_no_other_and_renews_the_formula_sheet(lecture):
     assert formulas.SHEET.exists() and not other.with_suffix(".ipynb").exists()
     with pytest.raises(SystemExit):
         main([str(formulas.SHEET)])
+
+
+def test_only_a_save_over_an_edit_made_elsewhere_keeps_a_copy(lecture):
+    in_the_browser = pairs.read(lecture)
+    for words in (" Once.", " Twice."):
+        in_the_browser.cells[0].source += words
+        through_the_hook(lecture, in_the_browser)
+        pairs.write_pair(lecture, in_the_browser)
+    assert not (lecture.parent / saving.OVERWRITTEN).exists()
+    edit(lecture.with_suffix(".md"), "Why?", "From my editor")
+    through_the_hook(lecture, in_the_browser)
+    [kept] = (lecture.parent / saving.OVERWRITTEN).iterdir()
+    assert "From my editor" in kept.read_text()
