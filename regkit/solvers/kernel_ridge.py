@@ -1,29 +1,59 @@
-"""Kernel ridge regression, and its path with the exact leave-one-out error."""
+"""Kernel ridge regression (lecture 11), and its exact leave-one-out error (lecture 10)."""
 
 import math
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import scipy.linalg
-from scipy.linalg import lapack
+from scipy.linalg import eigh, lapack
 
-from regkit.solvers import inputs
-from regkit.solvers.columns import Columns
-from regkit.solvers.design import Design
-from regkit.solvers.display import Summary, show
+from regkit.solvers.data import inputs
+from regkit.solvers.data.design import Design, read
 from regkit.solvers.features import Polynomial
+from regkit.solvers.fits.display import Summary, show
+from regkit.solvers.fits.linear import Fit, frozen
+from regkit.solvers.fits.path import Path, best_lam
 from regkit.solvers.kernels import CustomKernel, DotProduct, Kernel, as_kernel
-from regkit.solvers.linalg import EPS, Array, norm, row_blocks
-from regkit.solvers.results import Fit, Path
+from regkit.solvers.numerics.linalg import EPS, Array, column_norms, norm, solve
+from regkit.solvers.numerics.rank import variation
+from regkit.solvers.numerics.threads import all_threads, by_blocks, numerical
 from regkit.solvers.ridge import RidgeFit, ridge, ridge_path
-from regkit.solvers.threads import all_threads, numerical
 
-ERROR_LIMIT = 1e-6  # the most that rounding may move a fit, relative to y
 
-# The default lams, in units of n · max k(x, x): 30 from 10 to 1e-8, and more in reserve.
-USUAL = 30
-GRID = 10.0 ** (1 - np.arange(50) * 9 / (USUAL - 1))
+def dual_solve(K: Array, y: Array, lam: float, intercept: bool) -> tuple[Array, float]:
+    """Solve Mα + b1 = y and 1ᵀα = 0, where M = K + lam I. It overwrites K, to save memory."""
+    n, M = len(y), K
+    M[np.diag_indices(n)] += lam
+    R, failed = all_threads(n**3 / 3, lapack.dpotrf, M, overwrite_a=True, clean=False)  # M = RᵀR
+    of_y, of_one = solve(R, np.column_stack([y, np.ones(n)])).T  # M⁻¹y and M⁻¹1
+    b = of_y.sum() / of_one.sum() if intercept else 0.0
+    alpha = of_y - b * of_one
+    return np.full(n, np.nan) if failed else alpha, b
+
+
+@numerical
+def kernel_ridge(X: Any, y: Any, lam: float, *, kernel: Any, intercept: bool = True) -> "KernelFit":
+    """Minimise Σᵢ (yᵢ - b - f(xᵢ))² + lam ‖f‖², where f(x) = Σᵢ αᵢ k(xᵢ, x) and ‖f‖² = αᵀKα.
+
+    The intercept b is not penalised. Derived in lectures/11-kernel-ridge.
+    """
+    lam, kernel = inputs.number(lam, "lam"), as_kernel(kernel)
+    design = read(X, y, intercept, None, None)
+    X, primal = design.X.astype(float), None
+    K = _kernel_matrix(kernel, X)
+    size = K.diagonal().max()
+    alpha, b = dual_solve(K, design.y - design.y_bar, lam, intercept)
+    b += design.y_bar
+    error = _rounding_error(design, size, norm(alpha))
+    if lam and isinstance(kernel, DotProduct) and _better_as_ridge(kernel, design, error):
+        primal = ridge(X, design.y, lam, intercept=intercept, features=kernel.features)
+        alpha, b = primal.residuals / lam, primal.intercept
+        terms = np.abs(kernel.features(X)) @ np.abs(primal.coef)  # each feature is rounded
+        error = EPS * norm(terms) / variation(design) if kernel.degree > 1 else 0.0
+    if not error < ERROR_LIMIT:
+        raise _unsolvable(lam)
+    fit = design.n, design.spread, design.columns
+    return KernelFit(*fit, frozen(alpha), float(b), frozen(lam * alpha), lam, kernel, X, primal)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -32,10 +62,11 @@ class KernelFit(Fit):
 
     alpha: Array
     intercept: float
+    residuals: Array
     lam: float
     kernel: Kernel
     _X: Array
-    _primal: RidgeFit | None = None  # the same function, where the sum above would cancel
+    _primal: RidgeFit | None  # the same function, where the sum above would cancel
 
     @numerical
     def predict(self, X: Any) -> Array:
@@ -43,91 +74,24 @@ class KernelFit(Fit):
         new = self._columns.read(X).astype(float, copy=False)
         if self._primal is not None:
             return self._primal.predict(new)
-        result = np.empty(len(new))
-        for rows in row_blocks(len(new), len(self._X), at_least=64):
-            result[rows] = self.kernel.matrix(new[rows], self._X) @ self.alpha
-        inputs.require_finite(result[:, None], None, "The kernel at X")
-        return result + self.intercept
+
+        def part(rows: slice) -> Array:
+            return np.dot(self.kernel.matrix(new[rows], self._X), self.alpha)
+
+        values = np.concatenate(by_blocks(part, len(new), self.n, at_least=32))
+        inputs.require_finite(values[:, None], None, "The kernel at X")
+        return self.intercept + values
 
     def _summary(self) -> Summary:
         facts = [f"kernel = {self.kernel}", f"lam = {show(self.lam)}", *self._facts()]
         return Summary("Kernel ridge regression", facts)
 
 
-@numerical
-def kernel_ridge(X: Any, y: Any, lam: float, *, kernel: Any, intercept: bool = True) -> KernelFit:
-    """Minimise Σᵢ (yᵢ - b - f(xᵢ))² + lam ‖f‖², where f(x) = Σᵢ αᵢ k(xᵢ, x) and ‖f‖² = αᵀKα.
+ERROR_LIMIT = 1e-6  # the most that rounding may move a fit, relative to y
 
-    The intercept b is not penalised. Derived in lectures/11-kernel-ridge.
-    """
-    lam, kernel = inputs.number(lam, "lam"), as_kernel(kernel)
-    return _fit(Design.read(X, y, intercept, None, None), kernel, lam)
-
-
-def _fit(design: Design, kernel: Kernel, lam: float) -> KernelFit:
-    X, y = design.X.astype(float), design.y - design.y_shift
-    K = _kernel_matrix(kernel, X)
-    size = K.diagonal().max()
-    K[np.diag_indices_from(K)] += lam
-    with all_threads(len(K) ** 3 / 3):
-        factor, failed = lapack.dpotrf(K, overwrite_a=True, clean=False)
-    alpha, b, primal = np.full(design.n, np.nan), 0.0, None
-    if not failed:
-        alpha, u = lapack.dpotrs(factor, np.column_stack([y, np.ones(design.n)]))[0].T
-        if design.ones:  # eliminate b from (K + lam I)α + b1 = y and 1ᵀα = 0
-            b = alpha.sum() / u.sum()
-            alpha = alpha - b * u
-    b += design.y_shift
-    error = _rounding_error(size, alpha, y)
-    if lam and isinstance(kernel, DotProduct) and _better_as_ridge(kernel, X, error):
-        primal = ridge(X, design.y, lam, intercept=bool(design.ones), features=kernel.features)
-        terms = np.abs(kernel.features(X)) @ np.abs(primal.coef)
-        if kernel.degree > 1 and EPS * norm(terms) > ERROR_LIMIT * norm(design.y):
-            raise _unsolvable(lam)
-        alpha, b = primal.residuals / lam, primal.intercept
-    elif not error < ERROR_LIMIT:
-        raise _unsolvable(lam)
-    residuals = lam * alpha
-    columns = Columns(design.table.names, design.p)
-    fit = residuals, design.n, norm(residuals), design.spread(), columns
-    return KernelFit(*fit, alpha, float(b), lam, kernel, X, primal)
-
-
-def _kernel_matrix(kernel: Kernel, X: Array, copies: int = 1) -> Array:
-    """The upper triangle of K, which is all that LAPACK reads, a block of columns at a time."""
-    n = len(X)
-    inputs.reserve(n, copies * n, "The kernel matrix", "use fewer rows, or rk.ridge with features")
-    K = np.zeros((n, n), order="F")
-    for rows in row_blocks(n, n, at_least=64):
-        block = kernel.matrix(X[rows], X[: rows.stop])
-        inputs.require_finite(block, None, "The kernel matrix")
-        K.T[rows, : rows.stop] = block
-        if isinstance(kernel, CustomKernel):
-            mirrored = kernel.matrix(X[: rows.stop : 8], X[rows]).T
-            square = block[:, rows]
-            slack = 1e-6 * np.abs(block).max()
-            if max(abs(block[:, ::8] - mirrored).max(), abs(square - square.T).max()) > slack:
-                raise ValueError("kernel is not symmetric; k(a, b) must equal k(b, a).")
-    return K
-
-
-def _rounding_error(size: float, alpha: Array, y: Array) -> float:
-    """How far the rounding of K, with entries up to `size`, moves the fit, relative to y."""
-    return EPS * size * math.sqrt(len(y)) * (norm(alpha) / (norm(y) or 1.0))
-
-
-def _better_as_ridge(kernel: DotProduct, X: Array, error: float) -> bool:
-    """Whether to run ridge on the kernel's features, given the error of working with K."""
-    n, d = X.shape
-    count = Polynomial(kernel.degree).count(d)
-    return not error < (1e-11 if count < 2 * n else ERROR_LIMIT) and count * n < 10**7
-
-
-def _unsolvable(lam: float) -> ValueError:
-    return ValueError(
-        f"K + lam I is not positive definite to working precision at lam = {lam:g}; raise lam, "
-        "standardise the columns of X, or check that the kernel is positive semidefinite."
-    )
+# The default lams, in units of n · max k(x, x): 30 from 10 to 1e-8, and more in reserve.
+USUAL = 30
+GRID = 10.0 ** (1 - np.arange(50) * 9 / (USUAL - 1))
 
 
 @numerical
@@ -138,57 +102,80 @@ def kernel_ridge_path(
 
     Derived in lectures/11-kernel-ridge and 10-cross-validation.
     """
-    kernel = as_kernel(kernel)
-    lams = None if lams is None else inputs.penalties(lams)
-    design = Design.read(X, y, intercept, None, None)
+    kernel, design = as_kernel(kernel), read(X, y, intercept, None, None)
+    lams = None if lams is None else inputs.penalties(lams, design.n)
     if design.n < 2:
         raise ValueError("X has one row; leave-one-out needs at least two.")
-    X = design.X.astype(float)
-    few = isinstance(kernel, DotProduct) and Polynomial(kernel.degree).count(design.p) < design.n
+    few = isinstance(kernel, DotProduct) and Polynomial(kernel.degree).count(design.d) < design.n
     if not few:
-        grid, intercepts, cv_error, errors = _leave_one_out(design, kernel, X, lams)
-    if isinstance(kernel, DotProduct) and (few or _better_as_ridge(kernel, X, errors.max())):
-        primal = ridge_path(X, design.y, lams, intercept=intercept, features=kernel.features)
+        grid, intercepts, cv_error, errors = _leave_one_out(design, kernel, lams)
+    if isinstance(kernel, DotProduct) and (few or _better_as_ridge(kernel, design, errors.max())):
+        primal = ridge_path(design.X, design.y, lams, intercept=intercept, features=kernel.features)
         grid, intercepts, cv_error = primal.lams, primal.intercepts, primal.cv_error
     elif not errors.max() < ERROR_LIMIT:
         raise _unsolvable(grid[~(errors < ERROR_LIMIT)].max())
-    best = _fit(design, kernel, Path.choose(grid, cv_error, design))
+    best = kernel_ridge(X, y, best_lam(grid, cv_error, design), kernel=kernel, intercept=intercept)
     return Path("Kernel ridge", grid, None, intercepts, cv_error, best, "leave-one-out")
 
 
-def _leave_one_out(
-    design: Design, kernel: Kernel, X: Array, lams: Array | None
-) -> tuple[Array, Array, Array, Array]:
+def _leave_one_out(design: Design, kernel: Kernel, lams: Array | None) -> tuple[Array, ...]:
     """The lams, and for each the intercept, the leave-one-out error and the rounding error.
 
-    With α = Py, row i's leave-one-out residual is αᵢ / Pᵢᵢ.
+    With α = Py, row i's leave-one-out residual is αᵢ / Pᵢᵢ. K = U diag(values) Uᵀ gives every M⁻¹.
     """
-    K, y = _kernel_matrix(kernel, X, copies=3), design.y - design.y_shift
-    size = K.diagonal().max()
-    default = lams is None
+    K, y = _kernel_matrix(kernel, design.X.astype(float), copies=3), design.y - design.y_bar
+    size, keep = K.diagonal().max(), USUAL if lams is None else len(lams)
     lams = (size or 1.0) * design.n * GRID if lams is None else lams
-    with all_threads(len(K) ** 3):
-        values, U = scipy.linalg.eigh(
-            K, lower=False, overwrite_a=True, check_finite=False, driver="evd"
-        )
+    options = {"lower": False, "overwrite_a": True, "check_finite": False, "driver": "evd"}
+    values, U = all_threads(2 * design.n**3, eigh, K, **options)
     inverse = 1 / (values[:, None] + lams)
-    alphas, b = U @ (inverse * (y @ U)[:, None]), np.zeros(len(lams))
-    u = U @ (inverse * U.sum(axis=0)[:, None])
-    diagonal = np.square(U, out=U) @ inverse
-    if design.ones:
-        b = alphas.sum(axis=0) / u.sum(axis=0)
-        alphas -= b * u
-        diagonal -= u * (u / u.sum(axis=0))
-    errors = np.array([_rounding_error(size, alpha, y) for alpha in alphas.T])
-    errors[values[0] + lams <= 1e3 * EPS * values[-1]] = np.inf
+    of_y, of_one = U @ (inverse * (y @ U)[:, None]), U @ (inverse * U.sum(axis=0)[:, None])
+    b = design.ones * of_y.sum(axis=0) / of_one.sum(axis=0)
+    alphas = of_y - b * of_one
+    diagonal = np.square(U, out=U) @ inverse - design.ones * of_one * (of_one / of_one.sum(axis=0))
     cv_error = np.mean((alphas / diagonal) ** 2, axis=0)
-    keep = slice(_grid_length(cv_error, errors) if default else None)
-    return lams[keep], design.y_shift + b[keep], cv_error[keep], errors[keep]
+    errors = _rounding_error(design, size, column_norms(alphas))
+    errors[values[0] + lams <= 1e3 * EPS * values[-1]] = np.inf
+    # Go past the usual lams while the last one is the best, as far as rounding allows.
+    while keep < len(lams) and cv_error[:keep].argmin() == keep - 1:
+        if not errors[keep] < ERROR_LIMIT / 2:
+            break
+        keep += 1
+    return lams[:keep], design.y_bar + b[:keep], cv_error[:keep], errors[:keep]
 
 
-def _grid_length(cv_error: Array, errors: Array) -> int:
-    """Go past the usual lams while the last one is the best, as far as rounding allows."""
-    k = USUAL
-    while k < len(GRID) and cv_error[:k].argmin() == k - 1 and errors[k] < ERROR_LIMIT / 2:
-        k += 1
-    return k
+def _kernel_matrix(kernel: Kernel, X: Array, copies: int = 1) -> Array:
+    """The upper triangle of K, which is all that LAPACK reads, a block of columns at a time."""
+    n = len(X)
+    inputs.reserve(n, copies * n, "The kernel matrix", "use fewer rows, or rk.ridge with features")
+    K = np.zeros((n, n), order="F")
+
+    def fill(rows: slice) -> None:
+        K.T[rows, : rows.stop] = block = kernel.matrix(X[rows], X[: rows.stop])
+        inputs.require_finite(block, None, "The kernel matrix")
+        if isinstance(kernel, CustomKernel):
+            square, mirrored = block[:, rows], kernel.matrix(X[: rows.stop : 8], X[rows]).T
+            asymmetry = max(abs(block[:, ::8] - mirrored).max(), abs(square - square.T).max())
+            if asymmetry > 1e-6 * np.abs(block).max():
+                raise ValueError("kernel is not symmetric; k(a, b) must equal k(b, a).")
+
+    by_blocks(fill, n, n, at_least=32)
+    return K
+
+
+def _rounding_error(design: Design, size: float, alpha_length: Any) -> Any:
+    """How far the rounding of K, with entries up to `size`, moves the fit, relative to y."""
+    return EPS * size * math.sqrt(design.n) * (alpha_length / variation(design))
+
+
+def _better_as_ridge(kernel: DotProduct, design: Design, error: float) -> bool:
+    """Whether to run ridge on the kernel's features, given the error of working with K."""
+    n, count = design.n, Polynomial(kernel.degree).count(design.d)
+    return not error < (1e-11 if count < 2 * n else ERROR_LIMIT) and count * n < 10**7
+
+
+def _unsolvable(lam: float) -> ValueError:
+    return ValueError(
+        f"K + lam I is not positive definite to working precision at lam = {lam:g}; raise lam, "
+        "standardise the columns of X, or check that the kernel is positive semidefinite."
+    )

@@ -1,7 +1,4 @@
-"""Kernels k(x, x'). Calling one on two sets of rows gives the matrix of all its values.
-
-Derived in lectures/11-kernel-ridge.
-"""
+"""Kernels k(x, x') (lecture 11). Called on two sets of rows, one gives all its values."""
 
 import math
 from collections import Counter
@@ -11,10 +8,28 @@ from typing import Any
 
 import numpy as np
 
-from regkit.solvers import inputs
-from regkit.solvers.features import FeatureMap, Polynomial
-from regkit.solvers.linalg import Array
-from regkit.solvers.threads import numerical
+from regkit.solvers.data import inputs
+from regkit.solvers.data.columns import FeatureMap
+from regkit.solvers.features import Polynomial
+from regkit.solvers.numerics import monomials
+from regkit.solvers.numerics.gaussian import gaussian_exponents
+from regkit.solvers.numerics.linalg import Array
+from regkit.solvers.numerics.threads import numerical
+
+
+def rbf(h: float) -> "Gaussian":
+    """The Gaussian kernel exp(-‖x - x'‖² / (2h²))."""
+    return Gaussian(inputs.number(h, "The bandwidth h", positive=True))
+
+
+def linear_kernel() -> "DotProduct":
+    """The kernel xᵀx', with which kernel ridge is ridge."""
+    return DotProduct(1, 0.0)
+
+
+def polynomial_kernel(degree: int, c: float = 1.0) -> "DotProduct":
+    """The kernel (c + xᵀx')^degree."""
+    return DotProduct(inputs.whole_number(degree, "degree", 1), inputs.number(c, "c"))
 
 
 class Kernel:
@@ -42,30 +57,6 @@ class Gaussian(Kernel):
         return np.exp(exponents, out=exponents)
 
 
-def gaussian_exponents(A: Array, B: Array, h: float) -> Array:
-    """-‖aᵢ - bⱼ‖² / (2h²)."""
-    if not len(A):
-        return np.zeros((0, len(B)))
-    centre = A[len(A) // 2]
-    a, b = (A - centre) / h, (B - centre) / h
-    a2, b2 = np.einsum("ij,ij->i", a, a), np.einsum("ij,ij->i", b, b)
-    # aᵀb - ‖a‖²/2 - ‖b‖²/2 is quick, but cancels far from the centre.
-    if a2.max() < (200 if A.shape[1] < 5 else 1e10) and b2.max(initial=0.0) < 1e300:
-        left = np.column_stack([a, -a2 / 2, np.ones(len(a))])
-        exponents = left @ np.column_stack([b, np.ones(len(b)), -b2 / 2]).T
-        for i in np.flatnonzero(a2 >= 200):  # there, redo the pairs close enough to matter
-            close = np.flatnonzero(exponents[i] > -80)
-            offsets = (B[close] - A[i]) / h
-            exponents[i, close] = -np.einsum("ij,ij->i", offsets, offsets) / 2
-        return exponents
-    total = np.zeros((len(A), len(B)))
-    for j in range(A.shape[1]):
-        difference = np.subtract.outer(A[:, j], B[:, j])
-        difference /= h * math.sqrt(2)
-        total -= np.square(difference, out=difference)
-    return total
-
-
 @dataclass(frozen=True, repr=False)
 class DotProduct(Kernel):
     degree: int
@@ -82,10 +73,9 @@ class DotProduct(Kernel):
     def features(self, X: Any) -> Array:
         """The rescaled monomials φ, the constant first, for which k(x, x') = φ(x)ᵀφ(x')."""
         values = inputs.table(X).values
-        polynomial = Polynomial(self.degree)
-        Phi = np.column_stack([np.ones(len(values)), polynomial(values)])
+        Phi = np.column_stack([np.ones(len(values)), Polynomial(self.degree)(values)])
         scales = []
-        for monomial in [(), *polynomial.monomials(values.shape[1])]:
+        for monomial in [(), *monomials.factors(values.shape[1], self.degree)]:
             powers = [self.degree - len(monomial), *Counter(monomial).values()]
             ways = math.factorial(self.degree) // math.prod(map(math.factorial, powers))
             scales.append(math.sqrt(ways * self.c ** powers[0]))
@@ -111,21 +101,6 @@ class CustomKernel(Kernel):
         if K.shape != (len(A), len(B)) or K.dtype.kind not in "biuf":
             raise ValueError(f"{expected}; got {K.dtype} of shape {K.shape}.")
         return K.astype(float)
-
-
-def rbf(h: float) -> Gaussian:
-    """The Gaussian kernel exp(-‖x - x'‖² / (2h²))."""
-    return Gaussian(inputs.number(h, "The bandwidth h", positive=True))
-
-
-def linear_kernel() -> DotProduct:
-    """The kernel xᵀx', with which kernel ridge is ridge."""
-    return DotProduct(1, 0.0)
-
-
-def polynomial_kernel(degree: int, c: float = 1.0) -> DotProduct:
-    """The kernel (c + xᵀx')^degree."""
-    return DotProduct(inputs.whole_number(degree, "degree", 1), inputs.number(c, "c"))
 
 
 def as_kernel(kernel: Any) -> Kernel:

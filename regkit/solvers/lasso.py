@@ -1,19 +1,141 @@
-"""The lasso, its path and its k-fold cross-validation."""
+"""The lasso (lecture 8), and its k-fold cross-validation (lecture 10)."""
 
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from regkit.solvers import inputs
-from regkit.solvers.active_set import ActiveSet, CholeskyFactor, QRFactor
-from regkit.solvers.design import Columns, Design, Solution
-from regkit.solvers.display import MAX_ROWS, Summary, show
-from regkit.solvers.linalg import EPS, Array, column_norms, norm, row_blocks
-from regkit.solvers.ols import unique_solution
-from regkit.solvers.results import LinearFit, Path, linear_fields
-from regkit.solvers.spectrum import too_ill_conditioned
-from regkit.solvers.threads import numerical, total
+from regkit.solvers.data import inputs
+from regkit.solvers.data.design import Design, read
+from regkit.solvers.fits.display import MAX_ROWS, Summary, show
+from regkit.solvers.fits.linear import LinearFit, linear_fields
+from regkit.solvers.fits.path import Path, best_lam
+from regkit.solvers.numerics.active_set import ActiveSet, screened
+from regkit.solvers.numerics.linalg import Array
+from regkit.solvers.numerics.reduction import Reduced
+from regkit.solvers.numerics.threads import by_blocks, numerical
+from regkit.solvers.ols import least_squares
+
+
+def search(active: ActiveSet, lam: float) -> None:
+    """Find which weights are nonzero, and their signs s. Every step lowers the objective.
+
+    At the minimum, the pull g = X̃ᵀr is (lam/2) s on those "active" columns, and no larger than
+    lam/2 on the others. Given s the first condition is a linear system, so we solve it, and then
+    mend whatever shows that s was wrong.
+    """
+    while True:
+        v = active.solve(lam)  # ZᵀZ v = Zᵀỹ - (lam/2) s, where Z holds the active columns
+        wrong_sign = v * active.s <= 0
+        if wrong_sign.any():
+            active.move_towards(v, wrong_sign)  # until a weight reaches 0; its column leaves
+            continue
+        g = active.move_to(v)
+        too_strong = np.abs(g) > lam / 2 + active.rounding
+        if not active.admit(too_strong, g):  # they enter at weight 0, with the signs of g
+            return
+
+
+@numerical
+def lasso(
+    X: Any, y: Any, lam: float, *, intercept: bool = True, weights: Any = None, features: Any = None
+) -> "LassoFit":
+    """Minimise Σᵢ weightᵢ (yᵢ - b - xᵢᵀw)² + lam ‖w‖₁. The intercept b is not penalised.
+
+    Derived in lectures/08-lasso.
+    """
+    lam = inputs.number(lam, "lam")
+    design = read(X, y, intercept, weights, features, penalised=lam > 0)
+    solution, gap = screened(design, lam, _solve_each) if lam else (least_squares(design), 0.0)
+    return LassoFit(**linear_fields(design, solution), lam=lam, gap=gap)
+
+
+def _solve_each(data: Reduced, lams: Array) -> tuple[Array, Array]:
+    """The weights and the duality gap at each lam. Each search starts where the last one ended."""
+    active = ActiveSet(data)
+    coefs, residuals = np.zeros((len(lams), data.design.d)), np.zeros((len(lams), len(data.y)))
+    for k in np.argsort(-lams)[: np.count_nonzero(lams)]:
+        for stop in active.approach(lams[k]):
+            search(active, stop)
+        coefs[k, active.columns], residuals[k] = active.v, active.r
+    gaps = active.certify(lams, coefs, residuals)
+    if not lams.all():
+        coefs[lams == 0] = least_squares(data.design).theta[data.design.ones :]
+    return coefs, gaps
+
+
+@numerical
+def lasso_path(
+    X: Any,
+    y: Any,
+    lams: Any = None,
+    *,
+    folds: Any = None,
+    intercept: bool = True,
+    weights: Any = None,
+    features: Any = None,
+) -> Path:
+    """The lasso for each lam, with its k-fold error if `folds` is given.
+
+    `folds` is a number k, or one label for each row.
+    Derived in lectures/08-lasso and 10-cross-validation.
+    """
+    design = read(X, y, intercept, weights, features)
+    inputs.require_same_order(X=X, y=y, weights=weights, folds=folds)
+    fold = None if folds is None else _fold_of_each_row(folds, design)
+    data = Reduced(design)
+    lams = _default_lams(data) if lams is None else inputs.penalties(lams, design.d)
+    coefs, gaps = _solve_each(data, lams)
+    intercepts, names = data.intercepts(coefs), design.columns.names(design.d)
+    if fold is None:
+        return Path("Lasso", lams, coefs, intercepts, None, None, None, names, gaps)
+    k = fold.max() + 1
+    cv_error = np.sum([_hidden_error(design, fold == j, lams) for j in range(k)], axis=0)
+    lam = best_lam(lams, cv_error, design)
+    w, gap = coefs[lams == lam][0], gaps[lams == lam][0]
+    solution = data.solution(w, data.residuals(w)[0])
+    best = LassoFit(**linear_fields(design, solution), lam=lam, gap=gap)
+    return Path("Lasso", lams, coefs, intercepts, cv_error, best, f"{k}-fold", names, gaps)
+
+
+def _default_lams(data: Reduced) -> Array:
+    """100 values down from the least lam that gives all zeros, and lower if units differ."""
+    active = ActiveSet(data)
+    lengths = data.lengths[active.varying]
+    units = lengths.min() / lengths.max() if len(lengths) else 1.0
+    lowest = (1e-2 if data.design.wide else 1e-3) * units
+    return (active.lam_max or 1.0) * np.geomspace(1, lowest, 100)
+
+
+def _fold_of_each_row(folds: Any, design: Design) -> Array:
+    if np.ndim(folds) == 0:
+        k = inputs.whole_number(folds, "folds", 2)
+        if k > design.n:
+            raise ValueError(f"folds is {k}, but X has {design.n} usable rows; use fewer folds.")
+        # Each run of k rows gives one row to every fold, which suits sorted rows. The order is
+        # shuffled, or seven folds of daily rows would each hide one weekday altogether.
+        draws = np.random.RandomState(0).rand(-(-design.n // k), k)  # the same in every numpy
+        fold = draws.argsort(axis=1).ravel()[: design.n]
+        return fold if design.used is None else fold[design.used.argsort().argsort()]
+    labels, n = np.asarray(folds), len(design.all_y)
+    if labels.shape != (n,) or any(v is None or v != v for v in set(labels.tolist())):
+        raise ValueError(f"folds must be a number, or a label for each of {n} rows.")
+    fold = np.unique(labels if design.used is None else labels[design.used], return_inverse=True)[1]
+    if not fold.any():
+        raise ValueError("folds puts every row in the same fold; use at least two labels.")
+    return fold
+
+
+def _hidden_error(design: Design, hidden: Array, lams: Array) -> Array:
+    """One fold's part of the mean squared error, for each lam."""
+    rest = Reduced(design.subset(~hidden))
+    coefs, _ = _solve_each(rest, lams)
+    X, y, share = design.X[hidden], design.y[hidden], design.share[hidden]
+
+    def part(rows: slice) -> Array:
+        return share[rows] @ rest.errors(X[rows], y[rows], coefs) ** 2
+
+    return np.sum(by_blocks(part, len(y), max(design.d, len(lams))), axis=0)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -31,195 +153,3 @@ class LassoFit(LinearFit):
         nonzero = f"{np.count_nonzero(self.coef)} of {len(self.coef)} coefficients nonzero"
         gap = "gap < 1e-10"  # or there would be no fit; its digits are rounding noise
         return self._table("Lasso", [f"lam = {show(self.lam)}", *self._facts(), nonzero, gap])
-
-
-@numerical
-def lasso(
-    X: Any, y: Any, lam: float, *, intercept: bool = True, weights: Any = None, features: Any = None
-) -> LassoFit:
-    """Minimise Σᵢ weightᵢ (yᵢ - b - xᵢᵀw)² + lam ‖w‖₁. The intercept b is not penalised.
-
-    Derived in lectures/08-lasso.
-    """
-    lam = inputs.number(lam, "lam")
-    design = Design.read(X, y, intercept, weights, features, lam=None if lam else 0.0)
-    if not lam:
-        return LassoFit(**linear_fields(design, unique_solution(design)), lam=lam, gap=0.0)
-    solution, gap = _screened(design, lam) if design.p > 200 else _Problem(design).solve(lam)
-    return LassoFit(**linear_fields(design, solution), lam=lam, gap=gap)
-
-
-def _screened(design: Design, lam: float) -> tuple[Solution, float]:
-    """Solve on the most promising columns, adding more until no other has 2|xⱼᵀr| above lam."""
-    chosen, r = np.zeros(design.p, bool), design.y - design.y_shift
-    while (pull := np.where(chosen, 0, _pull(design, r))).max() > lam / 2 or not chosen.any():
-        if chosen.any() and not design.wide and np.sum(pull > lam / 2) > design.p / 4:
-            return _Problem(design).solve(lam)  # too few zeros for screening to pay
-        chosen[np.argsort(-pull)[: max(100, chosen.sum())]] = True
-        single = design.table.single if design.columns.features is None else False
-        table = inputs.Table(design.X[:, chosen], None, np.broadcast_to(single, design.p)[chosen])
-        part = Design(table, design.y, design.weights, Columns(None, chosen.sum()), design.ones)
-        solution, gap = _Problem(part).solve(lam)
-        r = solution.residuals
-    theta, (shift, lengths) = np.zeros(design.ones + design.p), np.zeros((2, design.p))
-    theta[np.insert(chosen, 0, [True] * design.ones)] = solution.theta
-    shift[chosen], lengths[chosen] = solution.shift, solution.lengths
-    return Solution(shift, solution.y_shift, theta, r, lengths), gap
-
-
-def _pull(design: Design, r: Array) -> Array:
-    """|x̃ⱼᵀr| for every column, rounded up by what a large offset may have cost."""
-    r = r if design.weights is None else r * design.weights
-    products = total(lambda rows: r[rows] @ design.X[rows], design.blocks)
-    doubt = 8 * EPS * np.abs(r).sum() * np.abs(design.shift)
-    return np.abs(products - r.sum() * design.shift) + doubt
-
-
-@numerical
-def lasso_path(
-    X: Any,
-    y: Any,
-    lams: Any = None,
-    *,
-    folds: Any = None,
-    intercept: bool = True,
-    weights: Any = None,
-    features: Any = None,
-) -> Path:
-    """The lasso for each lam, with its k-fold error if `folds` is given.
-
-    `folds` is a number k, which puts row i in fold i mod k, or one label for each row.
-    Derived in lectures/08-lasso and 10-cross-validation.
-    """
-    design = Design.read(X, y, intercept, weights, features, lam=np.inf)
-    inputs.require_same_order(X=X, y=y, weights=weights, folds=folds)
-    labels = None if folds is None else _fold_labels(folds, design)
-    problem = _Problem(design)
-    lams = problem.default_lams() if lams is None else inputs.penalties(lams)
-    inputs.reserve(len(lams), design.p, "The path", "use fewer lams")
-    coefs, gaps = problem.path(lams)
-    intercepts = design.y_shift + problem.reduced.levels(coefs) - coefs @ design.shift
-    names = design.columns.names(design.p)
-    if labels is None:
-        return Path("Lasso", lams, coefs, intercepts, None, None, None, names, gaps)
-    errors = [_held_out_error(design, labels == k, lams) for k in range(labels.max() + 1)]
-    cv_error = np.sum(errors, axis=0)
-    lam = Path.choose(lams, cv_error, design)
-    k = np.argmax(lams == lam)
-    best = LassoFit(**linear_fields(design, problem.solution(coefs[k])), lam=lam, gap=gaps[k])
-    scheme = f"{labels.max() + 1}-fold"
-    return Path("Lasso", lams, coefs, intercepts, cv_error, best, scheme, names, gaps)
-
-
-def _fold_labels(folds: Any, design: Design) -> Array:
-    if np.ndim(folds) == 0:
-        k = inputs.whole_number(folds, "folds", 2)
-        if k > design.n:
-            raise ValueError(f"folds is {k}, but X has {design.n} usable rows; use fewer folds.")
-        return np.arange(design.n) % k
-    labels = np.asarray(folds)
-    if labels.shape != design.all_y.shape or any(v is None or v != v for v in set(labels.tolist())):
-        raise ValueError(
-            f"folds must be a number, or a label for each of {len(design.all_y)} rows."
-        )
-    used = labels if design.kept is None else labels[design.kept]
-    labels = np.unique(used, return_inverse=True)[1]
-    if not labels.any():
-        raise ValueError("folds puts every row in the same fold; use at least two labels.")
-    return labels
-
-
-def _held_out_error(design: Design, held_out: Array, lams: Array) -> Array:
-    """One fold's part of the mean squared error."""
-    rest = design.subset(~held_out)
-    problem = _Problem(rest)
-    coefs, _ = problem.path(lams)
-    levels, test = problem.reduced.levels(coefs), np.flatnonzero(held_out)
-
-    def part(block: slice) -> Array:
-        rows = test[block]
-        errors = (design.X[rows] - rest.shift) @ coefs.T
-        errors += levels
-        errors -= (design.y[rows] - rest.y_shift)[:, None]
-        return design.share[rows] @ np.square(errors, out=errors)
-
-    return total(part, row_blocks(len(test), max(design.p, len(lams)), at_least=256))
-
-
-class _Problem:
-    """The lasso as ‖y - Zv‖² + 2 lam Σⱼ priceⱼ |vⱼ|, with y and the columns of Z of length 1."""
-
-    def __init__(self, design: Design) -> None:
-        self.design, self.reduced = design, design.reduced
-        X, y = self.reduced.X, self.reduced.y
-        self.lengths, self.y_length = column_norms(X), norm(y) or 1.0
-        # A constant column can do nothing that the intercept does not do for free.
-        self.usable = np.flatnonzero(self.lengths > design.noise(self.lengths))
-        self.unit = self.lengths[self.usable]
-        self.Z = (X if len(self.unit) == design.p else X[:, self.usable]) / self.unit
-        self.y = y / self.y_length
-        self.lam_max = 2 * self.y_length * (np.abs(self.y @ self.Z) * self.unit).max(initial=0.0)
-
-    def default_lams(self) -> Array:
-        """100 values down from the least lam that gives all zeros, lower if units differ."""
-        units = self.unit.min() / self.unit.max() if len(self.unit) else 1.0
-        lowest = (1e-2 if self.design.wide else 1e-3) * units
-        return (self.lam_max or 1.0) * np.geomspace(1, lowest, 100)
-
-    def solve(self, lam: float) -> tuple[Solution, float]:
-        coefs, gaps = self.path(np.array([lam]))
-        return self.solution(coefs[0]), float(gaps[0])
-
-    def solution(self, coef: Array) -> Solution:
-        design = self.design
-        theta = np.append([self.reduced.levels(coef)] * design.ones, coef)
-        residuals, _ = design.residuals(theta, self.lengths)
-        return Solution(design.shift, design.y_shift, theta, residuals, self.lengths)
-
-    def path(self, lams: Array) -> tuple[Array, Array]:
-        """Coefficients and relative duality gaps. Each solution starts from the one before."""
-        Z, y, easy = self.Z, self.y, self.reduced.well_conditioned
-        factor = CholeskyFactor(Z, y) if easy else QRFactor(Z, y)
-        search, reached = ActiveSet(factor), self.lam_max
-        price = 0.5 / self.y_length / self.unit
-        V, duals = np.zeros((len(lams), len(price))), np.zeros((len(lams), len(y)))
-        solved = np.flatnonzero((lams > 0) & (lams < self.lam_max))
-        for k in solved[np.argsort(-lams[solved])]:
-            # Long strides let in many columns that only have to leave again.
-            while not easy and 1e-30 * self.lam_max + lams[k] < 0.3 * reached < np.inf:
-                search.solve(reached := 0.3 * reached, price)
-            search.solve(reached := lams[k], price)
-            V[k, search.active] = search.v
-            if isinstance(factor, QRFactor):
-                duals[k] = factor.r
-
-        used = np.flatnonzero(V.any(axis=0))
-        V = V[:, used]
-        V[np.abs(V) < 64 * EPS * np.abs(V).max(1, initial=0, keepdims=True)] = 0  # exact ties
-        gaps, coefs = np.zeros(len(lams)), np.zeros((len(lams), self.design.p))
-        bounds = lams[solved, None] * price[used]
-        gaps[solved] = _gaps(Z[:, used], y, V[solved], bounds, None if easy else duals[solved])
-        coefs[:, self.usable[used]] = V * self.y_length / self.unit[used]
-        if not gaps.max() < 1e-10:
-            raise too_ill_conditioned(lams[~(gaps < 1e-10)].max())
-        if not lams.all():
-            coefs[lams == 0] = unique_solution(self.design).theta[self.design.ones :]
-        return coefs, gaps
-
-
-def _gaps(Z: Array, y: Array, V: Array, bounds: Array, duals: Array | None) -> Array:
-    """(primal - dual) / primal for each row of V, on the columns that were ever nonzero.
-
-    The dual point is the residual (or a more accurate copy of it), scaled back until every
-    |zⱼᵀr| is within its bound, give or take the rounding of that product.
-    """
-    residuals = y - V @ Z.T
-    slack = 16 * EPS * (1 + np.abs(V).sum(axis=1) if duals is None else column_norms(duals.T))
-    duals = residuals if duals is None else duals
-    pull, slack = duals @ Z, slack[:, None]
-    scale = (bounds / np.maximum(np.abs(pull) - slack, bounds)).min(1, initial=1.0, keepdims=True)
-    unearned = np.maximum(bounds - scale * pull * np.sign(V) - slack, 0)
-    gaps = np.square(residuals - scale * duals).sum(axis=1) + 2 * (unearned * np.abs(V)).sum(axis=1)
-    penalty = 2 * (bounds * np.abs(V)).sum(axis=1)
-    # In an exact fit the objective itself is only rounding.
-    return gaps / np.maximum(np.square(residuals).sum(axis=1) + penalty, 1e-16)

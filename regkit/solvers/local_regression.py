@@ -1,52 +1,91 @@
-"""Local regression: a weighted least-squares fit of its own at every point of prediction."""
+"""Local regression (lecture 12): a weighted least-squares fit of its own at every query."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
-from regkit.solvers import inputs
-from regkit.solvers.columns import Columns
-from regkit.solvers.design import Design
-from regkit.solvers.display import Displayed, Summary, show
+from regkit.solvers.data import inputs
+from regkit.solvers.data.design import Design, read
 from regkit.solvers.features import Polynomial
-from regkit.solvers.kernels import gaussian_exponents
-from regkit.solvers.linalg import EPS, Array, column_norms, norm, power_of_two, row_blocks
-from regkit.solvers.ols import NotUnique, unique_solution
-from regkit.solvers.results import frozen, r_squared
-from regkit.solvers.threads import numerical
+from regkit.solvers.fits.display import Summary, show
+from regkit.solvers.fits.linear import Fit, frozen
+from regkit.solvers.numerics.gaussian import fit_carefully, gaussian_exponents, solve_each
+from regkit.solvers.numerics.linalg import Array, norm, power_of_two
+from regkit.solvers.numerics.rank import NotUnique
+from regkit.solvers.numerics.threads import by_blocks, numerical
+from regkit.solvers.ols import least_squares
 
-REACH = 13  # bandwidths; a row further away has a weight below 1e-36
+
+def local_fits(X: Array, y: Array, x_0: Array, h: float, phi: Callable, own: Array | None) -> Array:
+    """Solve ΦᵀAΦ w = ΦᵀAy for each of several nearby queries x_0, and return φ₀ᵀw.
+
+    A = diag(a) holds that query's weights. `own` names a row to leave out for each query.
+    """
+    a = np.exp(gaussian_exponents(x_0, X, h).clip(min=-200))  # a row for each query
+    if own is not None:
+        a[np.arange(len(own)), own] = 0
+    centre = x_0[len(x_0) // 2]  # one centre for them all, so that they can share Φ
+    Phi, phi_0 = phi(X - centre), phi(x_0 - centre)
+    PhiAPhi = np.tensordot(a, Phi[:, :, None] * Phi[:, None, :], axes=1)  # Σᵢ aᵢ φᵢφᵢᵀ
+    PhiAy = a @ (Phi * y[:, None])
+    w = solve_each(PhiAPhi, PhiAy)  # NaN where rounding would spoil it
+    return (phi_0 * w).sum(axis=1)
+
+
+@numerical
+def local_regression(
+    X: Any, y: Any, bandwidth: float | None = None, *, degree: int = 1
+) -> "LocalFit":
+    """At each x₀, minimise Σᵢ exp(-‖xᵢ - x₀‖² / (2 bandwidth²)) (yᵢ - p(xᵢ))² and report p(x₀).
+
+    p is a polynomial of the given degree; degree 0 is the Nadaraya-Watson average. Without a
+    bandwidth, the one with the least leave-one-out error is chosen.
+    Derived in lectures/12-local-regression.
+    """
+    polynomial = Polynomial(inputs.whole_number(degree, "degree", 0))
+    if bandwidth is not None:
+        bandwidth = inputs.number(bandwidth, "bandwidth", positive=True)
+    design = read(X, y, True, None, None)
+    size = 1 + polynomial.count(design.d)
+    inputs.reserve(design.n, size * size, "The local fits", "lower the degree or drop columns")
+    # The weights are all positive, so the local fits are unique if the global one is.
+    unit = power_of_two(np.abs(design.X).max(axis=0))
+    origin = design.mu / unit if degree else None
+    columns = design.columns._replace(features=polynomial, origin=origin)
+    try:
+        least_squares(
+            Design(design.table._replace(values=design.X / unit), design.y, None, columns)
+        )
+    except NotUnique as error:
+        raise NotUnique(error.args[0], "drop a column or lower the degree") from None
+    smoother = _Smoother(design, polynomial)
+    bandwidth = bandwidth or _best_bandwidth(smoother)
+    return LocalFit(design.n, design.spread, design.columns, bandwidth, degree, smoother)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class LocalFit(Displayed):
+class LocalFit(Fit):
     """A local fit is its data. The work is done by `predict`, and by `residuals` when asked."""
 
     bandwidth: float
     degree: int
-    n: int
     _smoother: "_Smoother"
-    _columns: Columns
-    _spread: float
 
     def predict(self, X: Any) -> Array:
         """The local fit at each row of X."""
-        return self._smoother.at(self._columns.read(X).astype(float), self.bandwidth)
+        values = self._smoother.at(self._columns.read(X).astype(float), self.bandwidth)
+        if not np.isfinite(values).all():
+            row = np.argmin(np.isfinite(values))
+            raise ValueError(f"Row {row} of X is too far from the data; use a larger bandwidth.")
+        return self._smoother.y_bar + values
 
     @cached_property
     def residuals(self) -> Array:
         return frozen(self._smoother.residuals(self.bandwidth, leave_out=False))
-
-    @property
-    def rss(self) -> float:
-        return norm(self.residuals) * norm(self.residuals)
-
-    @property
-    def r2(self) -> float:
-        return r_squared(norm(self.residuals), self._spread)
 
     @cached_property
     def cv_error(self) -> float:
@@ -56,167 +95,70 @@ class LocalFit(Displayed):
 
     def _summary(self) -> Summary:
         facts = [f"degree = {self.degree}", f"bandwidth = {show(self.bandwidth, 4)}"]
-        return Summary(
-            "Local regression", [*facts, f"n = {self.n}", f"R² = {show(self.r2, 4, 1e-9)}"]
-        )
+        return Summary("Local regression", [*facts, *self._facts()])
 
 
-@numerical
-def local_regression(
-    X: Any, y: Any, bandwidth: float | None = None, *, degree: int = 1
-) -> LocalFit:
-    """At each x₀, minimise Σᵢ exp(-‖xᵢ - x₀‖² / (2 bandwidth²)) (yᵢ - p(xᵢ))² and report p(x₀).
-
-    p is a polynomial of the given degree; degree 0 is the Nadaraya-Watson average. Without a
-    bandwidth, the one with the least leave-one-out error is chosen.
-    Derived in lectures/12-local-regression.
-    """
-    degree = inputs.whole_number(degree, "degree", 0)
-    if bandwidth is not None:
-        bandwidth = inputs.number(bandwidth, "bandwidth", positive=True)
-    design = Design.read(X, y, True, None, None)
-    size = 1 + Polynomial(degree).count(design.p)
-    inputs.reserve(design.n, size * size, "The local fits", "lower the degree or drop columns")
-    unit = power_of_two(np.abs(design.X).max(axis=0))
-    scaled = design.table._replace(values=design.X / unit)
-    global_fit = Columns(scaled.names, design.p, Polynomial(degree), design.shift / unit)
-    try:
-        unique_solution(Design(scaled, design.y, None, global_fit, 1))
-    except NotUnique as error:
-        cause = str(error).rpartition(";")[0]
-        raise ValueError(f"{cause}; drop a column or lower the degree.") from None
-    smoother = _Smoother(design.raw, design.y, design.y_shift, degree)
-    bandwidth = bandwidth or _best_bandwidth(smoother)
-    columns = Columns(design.table.names, design.columns.d)
-    return LocalFit(bandwidth, degree, design.n, smoother, columns, design.spread())
+REACH = 13  # bandwidths; a row further away has a weight below 1e-36
+MOST_WEIGHTS = 2**18  # held at once
 
 
 class _Smoother:
-    """The data, sorted along its widest column so that a point's neighbours are adjacent."""
+    """The centred data, sorted along the widest column so that neighbours are adjacent."""
 
-    def __init__(self, X: Array, y: Array, level: float, degree: int) -> None:
-        self.axis = int(np.ptp(X, axis=0).argmax())
-        self.order = np.argsort(X[:, self.axis], kind="stable")
-        self.X, self.y = np.asfortranarray(X[self.order], dtype=float), y[self.order] - level
-        self.level, self.polynomial = level, Polynomial(degree)
-        self.width = np.ptp(self.X, axis=0)
+    def __init__(self, design: Design, polynomial: Polynomial) -> None:
+        self.width = np.ptp(design.X.astype(float), axis=0)
+        self.axis = int(self.width.argmax())
+        self.order = np.argsort(design.X[:, self.axis], kind="stable")
+        self.X = np.asfortranarray(design.X[self.order], dtype=float)
+        self.y, self.y_bar = design.y[self.order] - design.y_bar, design.y_bar
+        self.polynomial = polynomial
 
-    @numerical
-    def at(self, points: Array, h: float) -> Array:
-        order = np.argsort(points[:, self.axis])
-        result = np.empty(len(points))
-        result[order] = self._smooth(points[order], h, leave_out=False) + self.level
-        if not np.isfinite(result).all():
-            row = np.argmin(np.isfinite(result))
-            raise ValueError(f"Row {row} of X is too far from the data; use a larger bandwidth.")
-        return result
-
-    @numerical
     def residuals(self, h: float, leave_out: bool) -> Array:
-        result = np.empty(len(self.y))
-        result[self.order] = self.y - self._smooth(self.X, h, leave_out)
-        return result
+        r = np.empty(len(self.y))
+        r[self.order] = self.y - self.at(self.X, h, leave_out)
+        return r
 
     def left_out_error(self, h: float) -> float:
         """The root mean square of the leave-one-out residuals."""
-        residuals = self.residuals(h, leave_out=True)
-        if not np.isfinite(residuals).all():
+        r = self.residuals(h, leave_out=True)
+        if not np.isfinite(r).all():
             raise ValueError(
-                f"Without row {np.argmin(np.isfinite(residuals))} of X the local fit is not "
-                "unique, so there is no leave-one-out error; give a bandwidth or lower the degree."
+                f"Without row {np.argmin(np.isfinite(r))} of X the local fit is not unique, so "
+                "there is no leave-one-out error; give a bandwidth or lower the degree."
             )
-        return norm(residuals) / math.sqrt(len(residuals))
+        return norm(r) / math.sqrt(len(r))
 
-    def _monomials(self, offsets: Array, h: float) -> Array:
+    def _phi(self, offsets: Array, h: float = np.inf) -> Array:
         """1 and the monomials of the offsets, in units that keep them of moderate size."""
         scaled = offsets.reshape(-1, len(self.width)) / np.minimum(self.width, h)
-        Phi = np.column_stack([np.ones(len(scaled)), self.polynomial._expand(scaled)])
+        Phi = np.column_stack([np.ones(len(scaled)), self.polynomial.expand(scaled)])
         return Phi.reshape(*offsets.shape[:-1], -1)
 
-    def _smooth(self, points: Array, h: float, leave_out: bool) -> Array:
-        """The fit at sorted points. With `leave_out` they are the data, each without itself."""
-        n, k = len(self.y), 1 + self.polynomial.count(len(self.width))
-        result, along, start = np.empty(len(points)), points[:, self.axis], 0
-        own = np.arange(len(points)) if leave_out else None
-        while start < len(points):
-            stop = int(np.searchsorted(along, along[start] + 16 * h / k, side="right"))
-            rows = slice(start, min(max(stop, start + 16), start + max(2**18 // n, 16)))
-            result[rows] = self._quickly(points[rows], h, None if own is None else own[rows])
-            start = rows.stop
-        hard = np.flatnonzero(~np.isfinite(result))
-        for rows in row_blocks(len(hard), n * k):
-            some = hard[rows]
-            result[some] = self._carefully(points[some], h, some if leave_out else None)
-        return result
+    @numerical
+    def at(self, queries: Array, h: float, leave_out: bool = False) -> Array:
+        """The fit at each query. With `leave_out` they are the sorted data, each without itself."""
+        X, y, k = self.X, self.y, 1 + self.polynomial.count(len(self.width))
+        order = np.argsort(queries[:, self.axis], kind="stable")
+        along, values, start = queries[order, self.axis], np.full(len(queries), np.nan), 0
+        while start < len(queries):  # take a run of nearby queries, and the rows in their reach
+            stop = np.searchsorted(along, along[start] + 16 * h / k, side="right")
+            stop = max(min(stop, start + MOST_WEIGHTS // len(y)), min(start + 16, len(along)))
+            first = np.searchsorted(X[:, self.axis], along[start] - REACH * h)
+            last = np.searchsorted(X[:, self.axis], along[stop - 1] + REACH * h, side="right")
+            run, near, start = order[start:stop], slice(first, last), stop
+            if first < last:
+                phi, own = partial(self._phi, h=h), run - first if leave_out else None
+                values[run] = local_fits(X[near], y[near], queries[run], h, phi, own)
 
-    def _quickly(self, points: Array, h: float, own: Array | None) -> Array:
-        """The normal equations of nearby points from one product; NaN where they lose digits."""
-        along = self.X[:, self.axis]
-        first = np.searchsorted(along, points[0, self.axis] - REACH * h)
-        last = np.searchsorted(along, points[-1, self.axis] + REACH * h, side="right")
-        if first == last:
-            return np.full(len(points), np.nan)
-        X, y, centre = self.X[first:last], self.y[first:last], points[len(points) // 2]
-        W = gaussian_exponents(points, X, h)
-        np.exp(np.maximum(W, -200, out=W), out=W)
-        if own is not None:
-            W[np.arange(len(own)), own - first] = 0
-        Phi, phi = self._monomials(X - centre, h), self._monomials(points - centre, h)
-        k = Phi.shape[1]
-        products = Phi[:, :, None] * np.column_stack([Phi, y])[:, None, :]
-        sums = (W @ products.reshape(len(X), -1)).reshape(-1, k, k + 1)
-        # Gaussian elimination on all the systems at once; no pivoting, as they are definite.
-        diagonal = np.einsum("qjj->qj", sums[:, :, :k]).copy()
-        result, sound = np.zeros(len(points)), np.ones(len(points), bool)
-        for j in range(k):
-            pivot = sums[:, j, j]
-            sound &= pivot > 1e-4 * diagonal[:, j] + 1e-16
-            row = sums[:, j, j + 1 :] / pivot[:, None]
-            result += phi[:, j] * row[:, -1]
-            phi[:, j + 1 :] -= phi[:, j, None] * row[:, :-1]
-            sums[:, j + 1 :, j + 1 :] -= sums[:, j + 1 :, j, None] * row[:, None, :]
-        return np.where(sound, result, np.nan)
+        def redo(rows: slice) -> None:
+            run = hard[rows]
+            values[run] = fit_carefully(
+                X, y, queries[run], h, self._phi, run if leave_out else None
+            )
 
-    def _carefully(self, points: Array, h: float, own: Array | None) -> Array:
-        """The same fit where the weights differ by more than a float can hold.
-
-        Elimination recombines the monomials so that each vanishes on all the rows that are far
-        heavier than its own pivot row. Each normal equation is then divided by that row's
-        weight, so only ratios of weights appear, as differences of logarithms.
-        """
-        each, h = np.arange(len(points)), max(h, 1e-100 * self.width.max())
-        X, points = self.X[None], points[:, None]
-        distances = np.square((X - points) / np.abs(X - points).max((1, 2), keepdims=True)).sum(2)
-        if own is not None:
-            distances[each, own] = np.inf
-        nearest = self.X[np.nan_to_num(distances, posinf=np.inf).argmin(axis=1)][:, None]
-        offsets = X - nearest
-        log_w = -(offsets / h * ((offsets + 2 * (nearest - points)) / h)).sum(axis=2) / 2
-        log_w = np.clip(np.nan_to_num(log_w), -1e300, 1e300)
-        L = self._monomials(offsets, np.inf)
-        phi = self._monomials(points - nearest, np.inf)[:, 0]
-        if own is not None:
-            L[each, own] = 0
-        noise, k = 16 * EPS * np.abs(L), L.shape[2]
-        tests = np.empty_like(L)
-        for j in range(k):
-            column = np.where(np.abs(L[:, :, j]) > noise[:, :, j], L[:, :, j], 0)
-            pivot = (log_w / 2 + np.log(np.abs(column))).argmax(axis=1)
-            size = column[each, pivot][:, None]
-            L[:, :, j], phi[:, j] = column / size, phi[:, j] / size[:, 0]
-            row = L[each, pivot, j + 1 :]
-            L[:, :, j + 1 :] -= L[:, :, j, None] * row[:, None]
-            phi[:, j + 1 :] -= phi[:, j, None] * row
-            noise[:, :, j + 1 :] += np.abs(L[:, :, j, None]) * noise[each, pivot, j + 1 :][:, None]
-            noise[:, :, j + 1 :] += noise[:, :, j, None] * np.abs(row / size)[:, None]
-            ratios = np.exp(np.clip(log_w - log_w[each, pivot][:, None], -600, 200))
-            tests[:, :, j] = ratios * L[:, :, j]
-        tests = tests.transpose(0, 2, 1)
-        systems = tests @ L
-        unique = np.isfinite(systems).all(axis=(1, 2))
-        systems[~unique] = np.eye(k)
-        theta = np.linalg.solve(systems, (tests @ self.y)[:, :, None])[:, :, 0]
-        return np.where(unique, (phi * theta).sum(axis=1), np.nan)
+        if len(hard := np.flatnonzero(~np.isfinite(values))):
+            by_blocks(redo, len(hard), len(y) * k, at_least=1)
+        return values
 
 
 def _best_bandwidth(smoother: _Smoother) -> float:
@@ -225,7 +167,7 @@ def _best_bandwidth(smoother: _Smoother) -> float:
     if n < 2 or not extent:
         raise ValueError("X needs at least two different rows to choose a bandwidth; give one.")
     errors: dict[float, float] = {}
-    tie = 1e-11 * column_norms(smoother.y[:, None])[0] / math.sqrt(n)
+    tie = 1e-11 * norm(smoother.y) / math.sqrt(n)
 
     def best_of(octaves: list[float]) -> float:
         for octave in octaves:

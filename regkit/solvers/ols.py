@@ -1,24 +1,37 @@
-"""Ordinary and weighted least squares."""
+"""Least squares by the normal equations (lectures 2 and 3)."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
-from regkit.solvers.design import Design, Solution
-from regkit.solvers.features import Polynomial
+from regkit.solvers.data.design import Design, read
+from regkit.solvers.fits.linear import linear_fields
 from regkit.solvers.inference import OLSFit
-from regkit.solvers.inputs import flag, listing
-from regkit.solvers.linalg import Array
-from regkit.solvers.normal_equations import solve
-from regkit.solvers.refinement import Dependent
-from regkit.solvers.results import linear_fields
-from regkit.solvers.spectrum import Spectrum, weights_too_unequal
-from regkit.solvers.threads import numerical
-
-WAY_OUT = "use rk.ridge with lam > 0, or rk.ols with min_norm=True"
+from regkit.solvers.numerics import careful, threads
+from regkit.solvers.numerics.centred import Products
+from regkit.solvers.numerics.linalg import cholesky, solve
+from regkit.solvers.numerics.solution import Solution
 
 
-@numerical
+def least_squares(design: Design, min_norm: bool = False) -> Solution:
+    """Solve X̃ᵀX̃ w = X̃ᵀỹ, where X̃ = X - μ and ỹ = y - ȳ. The intercept is then b = ȳ - μᵀw."""
+    with suppress(np.linalg.LinAlgError):  # raised if X̃ᵀX̃ has no inverse
+        centred = Products(design)  # centre, and form X̃ᵀX̃ and X̃ᵀỹ
+        R = cholesky(centred.XtX)  # Cholesky: X̃ᵀX̃ = RᵀR, with R triangular
+        w = solve(R, centred.Xty)
+
+        # The residuals r = ỹ - X̃w should be orthogonal to every column. Whatever rounding has
+        # left of X̃ᵀr, the same solve turns into a correction to w.
+        r, Xtr = centred.residuals(w)
+        w += solve(R, Xtr)
+
+        if solution := centred.solution_if_accurate(R, w, r):
+            return solution
+    return careful.solve(design, min_norm=min_norm)  # nearly dependent columns: QR (lecture 6)
+
+
+@threads.numerical
 def ols(
     X: Any,
     y: Any,
@@ -36,55 +49,9 @@ def ols(
     Derived in lectures/02-normal-equations and 03-offset; the standard errors and intervals in
     05-estimation-error; the minimum-norm solution in 06-singular-designs.
     """
-    min_norm = flag(min_norm, "min_norm")
-    design = Design.read(X, y, intercept, weights, features, lam=0.0)
-    rank = design.ones + design.p
-    try:
-        solution = unique_solution(design)
-    except NotUnique:
-        if not min_norm:
-            raise
-        if design.columns.origin is not None:  # the norm is that of the plain coefficients
-            design = Design.read(X, y, intercept, weights, features)
-        spectrum = Spectrum(design)
-        solution, rank = spectrum.solution(0.0), design.ones + spectrum.rank
+    if min_norm not in (True, False):
+        raise ValueError(f"min_norm must be True or False; got {min_norm!r}.")
+    design = read(X, y, intercept, weights, features, penalised=False)
+    solution = least_squares(design, min_norm)
     log_weights = None if design.weights is None else float(np.log(design.weights).sum())
-    fields = linear_fields(design, solution)
-    return OLSFit(**fields, rank=rank, _log_weights=log_weights)
-
-
-class NotUnique(ValueError):
-    """Least squares has many solutions."""
-
-
-def unique_solution(design: Design) -> Solution:
-    """The least-squares solution, or an error that says why there is more than one."""
-    if design.wide:
-        raise NotUnique(
-            f"X has {design.n} usable row(s) for {design.p + design.ones} parameters, so its "
-            f"columns are linearly dependent and the fit is not unique; {WAY_OUT}."
-        )
-    try:
-        return solve(design, 0.0)
-    except Dependent as dependent:
-        involved = dependent.involved
-    if design.heavy_first is not None:  # positive weights cannot make columns dependent
-        unique_solution(design.unweighted())
-        raise weights_too_unequal()
-    raise NotUnique(_explain(design, involved))
-
-
-def _explain(design: Design, involved: Array) -> str:
-    """Name the dependent columns, which `involved` marks among those of [1 X]."""
-    names = np.array(design.columns.names(design.p))[involved[design.ones :]].tolist()
-    if len(names) == 1:
-        cause = f"Column {names[0]!r} of X is " + (
-            "constant, and so linearly dependent on the intercept" if design.ones else "all zero"
-        )
-    else:
-        also = " and the intercept" if design.ones and involved[0] else ""
-        cause = f"Columns {listing(names)} of X{also} are linearly dependent"
-    less = (
-        "lower the degree" if isinstance(design.columns.features, Polynomial) else "drop a column"
-    )
-    return f"{cause} (to within rounding), so the fit is not unique; {less}, {WAY_OUT}."
+    return OLSFit(**linear_fields(design, solution), _log_weights=log_weights)

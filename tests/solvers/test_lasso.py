@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import regkit as rk
-from regkit.solvers.lasso import _gaps
+from regkit.solvers.numerics.active_set import duality_gaps
 from tests.solvers.oracles import lasso_gap, powers
 from tests.solvers.problems import area, baths, e, hard_problem, parameters, seeds, x, y
 
@@ -87,7 +87,7 @@ def test_extreme_units(unit):
 def test_the_gap_bounds_the_error_of_a_wrong_answer():
     # Minimise (1 - v)² + 0.5 |v|: the least value is 0.4375, at v = 0.75.
     V = np.array([[0.75], [0.5], [0.9]])
-    gaps = _gaps(np.eye(1), np.ones(1), V, np.full((3, 1), 0.25), None)
+    gaps = duality_gaps(np.eye(1), np.ones(1), V, np.full((3, 1), 0.25), 1 - V)
     objective = (1 - V[:, 0]) ** 2 + 0.5 * V[:, 0]
     assert gaps[0] < 1e-15
     assert (gaps >= 1 - 0.4375 / objective - 1e-13).all()
@@ -98,7 +98,7 @@ def test_k_fold_error_matches_refits(n, intercept):
     rng = np.random.default_rng(0)
     X, weights, lams = rng.normal(2, 1, (n, 4)), rng.uniform(1, 3, n), [0.5, 40, 0, 3]
     target, options = X[:, 0] + rng.normal(size=n), {"intercept": intercept}
-    path = rk.lasso_path(X, target, lams, folds=3, weights=weights, **options)
+    path = rk.lasso_path(X, target, lams, folds=np.arange(n) % 3, weights=weights, **options)
     errors = np.empty((4, n))
     for fold in range(3):
         out = np.arange(n) % 3 == fold
@@ -112,6 +112,27 @@ def test_k_fold_error_matches_refits(n, intercept):
     labels = np.array(list("abc"))[np.arange(n) % 3]
     labelled = rk.lasso_path(X, target, lams, folds=labels, weights=weights, **options)
     assert_array_equal(labelled.cv_error, path.cv_error)
+
+
+@pytest.mark.parametrize("week, folds", [(7, 7), (5, 5), (12, 4), (10, 10), (2, 2)])
+def test_folds_do_not_fall_in_step_with_periodic_rows(week, folds):
+    rng, day = np.random.default_rng(0), np.arange(20 * week) % week
+    X, effects = np.eye(week)[day], 3.0 * rng.permutation(week)
+    target = effects[day] + 0.3 * rng.normal(size=len(day))
+    path = rk.lasso_path(X, target, folds=folds)
+    assert_allclose(path.best.predict(np.eye(week)), effects, atol=0.3)
+    assert path.cv_error.min() < 2 * 0.3**2
+    assert_array_equal(rk.lasso_path(X, target, folds=folds).cv_error, path.cv_error)
+
+
+@pytest.mark.parametrize("heavy", [1, 1e8])
+def test_folds_take_one_row_from_each_run_of_sorted_rows(heavy):
+    # With no weights left, each fold predicts the mean of the others: here, that of all the rows.
+    target = np.repeat(np.arange(12.0), 5)
+    weights = np.where(target % 2, heavy, 1)
+    path = rk.lasso_path(target, target, [1e30], folds=5, weights=weights)
+    mean = np.average(target, weights=weights)
+    assert_allclose(path.cv_error, np.average((target - mean) ** 2, weights=weights), rtol=1e-12)
 
 
 @pytest.mark.parametrize("folds", [1, 9, 2.5, [0] * 8, [0, 1], [0, 1] * 3 + [0, np.nan]])

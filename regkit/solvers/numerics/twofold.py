@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from regkit.solvers.linalg import Array
+from regkit.solvers.numerics.linalg import Array, power_of_two
 
 Pair = tuple[Array, Array]
 
@@ -50,10 +50,10 @@ class SlicedMatrix:
     entry, so its columns should be of like size.
     """
 
-    def __init__(self, high: Array, low: Array | None) -> None:
+    def __init__(self, high: Array, low: Array) -> None:
         self.bits = (53 - math.ceil(math.log2(max(high.shape)))) // 2
         first, second, rest = self._cut(high, max(high.max(initial=0), -high.min(initial=0)))
-        self.slices = first, second, rest if low is None else rest + low
+        self.slices = first, second, np.add(rest, low, out=rest)
 
     def _cut(self, A: Array, size: Array) -> tuple[Array, Array, Array]:
         # Adding a huge number and taking it away again rounds off the low bits.
@@ -69,10 +69,7 @@ class SlicedMatrix:
     def times_rounded(self, B: Array) -> Array:
         """This matrix times B in half the work, for when no more than six digits cancel."""
         (A1, A2, A3), (B1, B2, B3) = self.slices, self._cut(B, np.abs(B).max(axis=0))
-        product = A1 @ (B2 + B3)
-        product += (A2 + A3) @ B
-        product += A1 @ B1
-        return product
+        return A1 @ (B2 + B3) + (A2 + A3) @ B + A1 @ B1
 
     def times(self, high: Array, low: Array | float = 0.0, *, transpose: bool = False) -> Pair:
         """This matrix, or its transpose, times the vector or matrix high + low."""
@@ -81,3 +78,14 @@ class SlicedMatrix:
         B3 += low
         total, error = two_sum(A1.dot(B1), A1.dot(B2) + A2.dot(B1))  # all exact
         return two_sum(total, error + (A1.dot(B3) + A2.dot(B2 + B3) + A3.dot(high)))
+
+
+def product(A: Pair, B: Pair, sizes: Array) -> Pair:
+    """AB, where the columns of A are of about these sizes."""
+    column = power_of_two(sizes)
+    # Each row gets a unit too, so that a distant one takes no digits from the others.
+    row = power_of_two(np.abs(A[0] / column).max(axis=1, keepdims=True))
+    sliced = SlicedMatrix(A[0] / column / row, A[1] / column / row)
+    column = column * A[0].any(axis=0)  # what multiplies only zeros must not set the scale
+    high, low = sliced.times((B[0].T * column).T, (B[1].T * column).T)
+    return (high.T * row[:, 0]).T, (low.T * row[:, 0]).T

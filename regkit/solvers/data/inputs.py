@@ -3,17 +3,28 @@
 import math
 import numbers
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy.linalg
+from numpy.typing import NDArray
 
-from regkit.solvers.linalg import EPS, Array
+Array = NDArray[Any]
+norm = partial(scipy.linalg.norm, check_finite=False)  # right even where squares would overflow
 
+EPS = 2.0**-52  # the relative spacing of floats
 MEMORY_LIMIT = 4 * 2**30  # bytes in any one matrix that a solver builds
 
+# On its own, a new row has one level of each category, and so would get no dummy columns at all.
+_NEW_DUMMIES = "`pd.get_dummies(pd.concat([X, new]), drop_first=True).tail(len(new))`"
+_DUMMIES = (
+    "make 0/1 columns with `pd.get_dummies(X, drop_first=True)`, "
+    f"and for new rows with {_NEW_DUMMIES}"
+)
 _NOT_NUMBERS = {
-    "text": "drop it, or code it as 0/1 columns (pandas.get_dummies with drop_first=True)",
-    "categories": "code them as 0/1 columns (pandas.get_dummies with drop_first=True)",
+    "text": f"drop it, or {_DUMMIES}",
+    "categories": _DUMMIES,
     "complex numbers": "use the real and imaginary parts as separate columns",
     "dates or times": "convert them to numbers, such as days since the first",
 }
@@ -24,7 +35,7 @@ _KINDS["c"] = "complex numbers"
 class Table(NamedTuple):
     values: Array  # n × d finite floats; possibly the caller's own memory, so never written to
     names: tuple[str, ...] | None
-    single: Array | bool = False  # which columns came in single precision
+    precision: Array | float = EPS  # the relative rounding of each column, as it was given
 
 
 def default_names(d: int) -> tuple[str, ...]:
@@ -44,7 +55,7 @@ def table(X: Any, name: str = "X", *, check_finite: bool = True) -> Table:
         label = getattr(X, "name", None)
         values = values if values.ndim == 2 else values.reshape(-1, 1)
         names = (label,) if isinstance(label, str) and label else None
-        result = Table(values, names, values.dtype == np.float32)
+        result = Table(values, names, _single_precision(values) if values.itemsize == 4 else EPS)
     if check_finite:
         require_finite(result.values, result.names, name)
     return result
@@ -62,8 +73,18 @@ def _from_columns(X: Any, name: str) -> Table:
     columns = [_floats(X[label], f"{name} column {str(label)!r}") for label in labels]
     if len({column.size for column in columns}) != 1 or any(c.ndim > 1 for c in columns):
         raise ValueError(f"{name} needs one or more columns of numbers, all of the same length.")
-    single = np.array([column.dtype == np.float32 for column in columns])
-    return Table(np.array([column.reshape(-1) for column in columns]).T, names, single)
+    precision = [
+        _single_precision(c.reshape(-1, 1))[0] if c.itemsize == 4 else EPS for c in columns
+    ]
+    return Table(np.array([c.reshape(-1) for c in columns]).T, names, np.array(precision))
+
+
+def _single_precision(X: Array) -> Array:
+    """The rounding of each float32 column. Whole numbers up to 2²⁴ have none."""
+    exact = (X[:64] == np.rint(X[:64])).all(axis=0)
+    for j in np.flatnonzero(exact):
+        exact[j] = (X[:, j] == np.rint(X[:, j]).clip(-(2**24), 2**24)).all()
+    return np.where(exact, EPS, 2.0**-23)
 
 
 def _floats(data: Any, name: str) -> Array:
@@ -143,7 +164,7 @@ def require_finite(values: Array, names: Sequence[str] | None, name: str) -> Non
     )
 
 
-def per_row(data: Any, name: str, n: int, X: Any) -> Array:
+def per_row(data: Any, name: str, n: int) -> Array:
     """One number for each of the n rows of X."""
     if isinstance(data, str):
         raise ValueError(f"{name} is the name {data!r}; pass the column itself, frame[{data!r}].")
@@ -152,7 +173,6 @@ def per_row(data: Any, name: str, n: int, X: Any) -> Array:
         raise ValueError(f"{name} has shape {values.shape}; pass one column, of length {n}.")
     if len(values) != n:
         raise ValueError(f"X has {n} rows but {name} has {len(values)}; pass one value per row.")
-    require_same_order(X=X, **{name: data})
     return values[:, 0].astype(float, copy=False)
 
 
@@ -177,8 +197,8 @@ def require_same_order(**arguments: Any) -> None:
                 )
 
 
-def row_weights(weights: Any, n: int, X: Any) -> Array:
-    values = per_row(weights, "weights", n, X)
+def row_weights(weights: Any, n: int) -> Array:
+    values = per_row(weights, "weights", n)
     if values.min() < 0:
         row = np.argmax(values < 0)
         raise ValueError(f"weights is negative in row {row}; use 0 to leave a row out.")
@@ -196,7 +216,10 @@ def new_rows(X: Any, names: tuple[str, ...] | None, d: int) -> Array:
         labels = list(X if isinstance(X, Mapping) else X.columns)
         given = {str(label): label for label in labels}
         if missing := [name for name in names if name not in given]:
-            raise ValueError(f"X lacks {listing(missing)}; the fit needs {listing(names)}.")
+            raise ValueError(
+                f"X lacks {listing(missing)}; the fit needs {listing(names)}. If these are dummy "
+                f"columns, code the new rows together with the old: {_NEW_DUMMIES}."
+            )
         if (wanted := [given[name] for name in names]) != labels:
             X = {label: X[label] for label in wanted} if isinstance(X, Mapping) else X[wanted]
     values, found, _ = table(X)
@@ -207,17 +230,6 @@ def new_rows(X: Any, names: tuple[str, ...] | None, d: int) -> Array:
     if values.shape[1] != d:
         raise ValueError(f"X has {values.shape[1]} column(s); pass the {d} that the fit was given.")
     return values
-
-
-def rounding(inputs: Table) -> Array:
-    """How far each column may lie, relatively, from the numbers it was rounded from."""
-    X = inputs.values
-    single = np.broadcast_to(inputs.single, X.shape[1:]).copy()
-    if single.any():  # small whole numbers are exact even in single precision
-        for j in np.flatnonzero(single & (X[:64] == np.rint(X[:64])).all(axis=0)):
-            column = X[:, j].copy()
-            single[j] = np.abs(column).max() > 2**24 or (column != np.rint(column)).any()
-    return np.where(single, 2.0**-23, EPS)
 
 
 def number(value: Any, name: str, *, positive: bool = False) -> float:
@@ -239,16 +251,12 @@ def whole_number(value: Any, name: str, least: int) -> int:
     return int(value)
 
 
-def flag(value: Any, name: str) -> bool:
-    if not isinstance(value, int | np.bool_) or value not in (0, 1):
-        raise ValueError(f"{name} must be True or False; got {value!r}.")
-    return bool(value)
-
-
-def penalties(lams: Any) -> Array:
+def penalties(lams: Any, d: int) -> Array:
+    """The lams of a path that has d coefficients."""
     values = table(lams, "lams").values
     if values.shape[1] != 1 or not len(values) or values.min() < 0:
         raise ValueError("lams must be a list of one or more numbers, none of them negative.")
+    reserve(len(values), d, "The path", "use fewer lams")
     return values[:, 0].astype(float)
 
 

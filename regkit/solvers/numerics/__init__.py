@@ -1,0 +1,1 @@
+"""Care for rounding and speed, which a student may skip. It may import data/."""

@@ -1,0 +1,187 @@
+"""The bookkeeping of the lasso's search (lasso.py): the active columns Z, and Z = QR."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from scipy.linalg import lapack, qr_delete
+
+from regkit.solvers.data.columns import Columns
+from regkit.solvers.data.design import Design
+from regkit.solvers.data.inputs import Table
+from regkit.solvers.numerics import rank
+from regkit.solvers.numerics.linalg import EPS, Array, column_norms, norm
+from regkit.solvers.numerics.reduction import Reduced
+from regkit.solvers.numerics.solution import Solution
+from regkit.solvers.numerics.threads import by_blocks
+
+GAP_LIMIT = 1e-10
+STRIDE = 0.3  # a longer stride in lam lets in many columns that only have to leave again
+SCREEN = 100  # columns to try first
+
+
+class ActiveSet:
+    """The columns with nonzero weights v and signs s; the residuals r; and the pulls g = Xᵀr."""
+
+    def __init__(self, data: Reduced) -> None:
+        self.X, self.y, self.lengths, size = data.X, data.y, data.lengths, min(data.X.shape)
+        self.Q = np.empty((len(self.y), size), order="F")
+        self.R = np.zeros((size, size), order="F")
+        self.columns, self.s, self.v = np.zeros(0, int), np.zeros(0), np.zeros(0)
+        self.r, self.g = self.y, self.y @ self.X
+        # A constant column can do nothing that the intercept does not do for free.
+        self.varying = self.lengths > rank.noise(data.design, self.lengths)
+        self.slack = np.where(self.varying, 16 * EPS * self.lengths, np.inf)
+        self.rounding = self.slack * norm(self.y)  # in each pull
+        self.lam = self.lam_max = 2 * np.abs(self.g[self.varying]).max(initial=0.0)
+        self.slope, self.seen, self.prepared = 0 * self.g, set[bytes](), np.zeros(0)
+        self.passes = 1 if data.from_products else 2  # of Gram-Schmidt; two are always enough
+
+    def approach(self, lam: float) -> Iterator[float]:
+        """The lams at which to search, on the way down to this one."""
+        while lam < (last := self.lam):
+            far = lam + 1e-30 * self.lam_max < STRIDE * last < np.inf
+            self.lam, g = STRIDE * last if far else lam, self.g
+            # The pulls are piecewise linear in lam, so we can guess which columns come in next.
+            guess = g + self.slope * (self.lam - last)
+            self.admit(np.abs(guess) > self.lam / 2 + self.rounding, guess, trade=False)
+            self.seen.clear()
+            yield self.lam
+            self.slope = (self.g - g) / (self.lam - last)
+
+    def _solve_R(self, b: Array, transpose: bool = False) -> Array:
+        return lapack.dtrtrs(self.R[:, : len(b)], b, 0, transpose)[0] if len(b) else b
+
+    def solve(self, lam: float) -> Array:
+        """With Z = QR, ZᵀZ v = Zᵀy - (lam/2) s becomes Rv = Qᵀy - (lam/2) R⁻ᵀs."""
+        if self.s is not self.prepared:  # all of this holds until the signs change
+            self.prepared, Q = self.s, self.Q[:, : len(self.s)]
+            self.Qty, self.held_back = self.y @ Q, self._solve_R(self.s, transpose=True)
+            # The residuals are outside + (lam/2) inside, which cannot cancel as y - Zv can.
+            outside = self.y - Q @ self.Qty if len(self.s) < len(Q) else 0 * self.y
+            self.outside, self.inside = outside - Q @ (outside @ Q), Q @ self.held_back
+        return self._solve_R(self.Qty - lam / 2 * self.held_back)
+
+    def move_to(self, v: Array) -> Array:
+        """Take the weights that `solve` gave, and return the pulls there."""
+        self.v, self.r = v, self.outside + self.lam / 2 * self.inside
+        if (state := np.sort(self.columns).tobytes()) in self.seen:
+            self.slack *= 2  # only rounding can bring a set back, so allow for more of it
+        self.seen.add(state)
+        self.g, self.rounding = self.r @ self.X, self.slack * norm(self.r)
+        return self.g
+
+    def move_towards(self, target: Array, crossing: Array) -> float:
+        """Move until a weight reaches zero, and drop its column. Return the share of the way."""
+        direction, crossing = target - self.v, np.flatnonzero(crossing)
+        steps = np.abs(self.v[crossing]) / np.maximum(np.abs(direction[crossing]), 1e-300)
+        step, keep, k = steps.min(), np.ones(len(self.v), bool), len(self.v)
+        for position in crossing[steps == step][::-1]:
+            if position < k - 1:
+                Q, R = qr_delete(self.Q[:, :k], self.R[:k, :k], position, 1, "col", True, False)
+                self.Q[:, : k - 1], self.R[: k - 1, : k - 1] = Q[:, : k - 1], R[: k - 1]
+            keep[position], k = False, k - 1
+        self.v = (self.v + step * direction)[keep]
+        self.columns, self.s = self.columns[keep], self.s[keep]
+        return step
+
+    def admit(self, wanted: Array, g: Array, trade: bool = True) -> bool:
+        """Let in some of the wanted columns, those most over the limit first. False if none."""
+        wanted[self.columns] = False
+        new = wanted.nonzero()[0]
+        if not len(new):
+            return False
+        if len(new) > 1:
+            excess = (np.abs(g[new]) - self.lam / 2) / self.lengths[new]
+            new = new[np.argsort(-excess)[: 8 + len(self.s) // 2]]
+        s, v = np.sign(g[new]), np.zeros(len(new))
+        while not (count := self._extend(new)) and trade:
+            # The active columns add up to the first new one. Trading them for it leaves the fit
+            # alone and lowers the penalty, until one of them reaches zero.
+            direction = -s[0] * self._solve_R(self.X[:, new[0]] @ self.Q[:, : len(self.s)])
+            if not (shrinking := direction * self.s < 0).any():
+                return False
+            v[0] += s[0] * self.move_towards(self.v + direction, shrinking)
+        self.columns = np.concatenate((self.columns, new[:count]))
+        self.s, self.v = np.concatenate((self.s, s[:count])), np.concatenate((self.v, v[:count]))
+        return True
+
+    def _extend(self, new: Array) -> int:
+        """Add columns to Q and R until one depends on those before it; say how many went in."""
+        k = len(self.s)
+        Q, A = self.Q[:, :k], self.X[:, new[: len(self.R) - k]]
+        if not A.size:
+            return 0
+        inside = np.zeros((k, A.shape[1]))
+        for _ in range(self.passes):
+            inside += (more := Q.T @ A)
+            A -= Q @ more
+        factored, tau = lapack.dgeqrf(A, lwork=64 * A.shape[1])[:2]
+        left = np.abs(factored.diagonal())
+        sound = (left > 1e-14 * self.lengths[new[: len(left)]]) & (left > 1e-2 * np.abs(A).max(0))
+        count = len(left) if sound.all() else int(sound.argmin())
+        if count:
+            end = k + count
+            self.Q[:, k:end] = lapack.dorgqr(factored[:, :count], tau[:count], 64 * count)[0]
+            self.R[:k, k:end] = inside[:, :count]
+            self.R[k:end, k:end] = factored[:count, :count]  # only the triangle is ever read
+        return count
+
+    def certify(self, lams: Array, coefs: Array, residuals: Array) -> Array:
+        """The duality gap at each lam. It zeroes the weights that only rounding kept from zero."""
+        gaps, solved = np.zeros(len(lams)), (lams > 0) & (lams < self.lam_max)
+        used, size = np.flatnonzero(coefs.any(axis=0)), norm(self.y) or 1.0
+        unit = self.lengths[used]
+        V = coefs[:, used] * unit / size
+        ties = np.abs(V) < 64 * EPS * np.abs(V).max(axis=1, initial=0, keepdims=True)
+        V[ties], coefs[:, used] = 0, np.where(ties, 0, coefs[:, used])
+        Z, bounds = self.X[:, used] / unit, lams[solved, None] / 2 / size / unit
+        gaps[solved] = duality_gaps(Z, self.y / size, V[solved], bounds, residuals[solved] / size)
+        if not gaps.max() < GAP_LIMIT:
+            raise rank.too_ill_conditioned(lams[~(gaps < GAP_LIMIT)].max())
+        return gaps
+
+
+def duality_gaps(Z: Array, y: Array, V: Array, bounds: Array, duals: Array) -> Array:
+    """(primal - dual) / primal for ‖y - Zv‖² + 2 Σⱼ boundⱼ |vⱼ|, for each row v of V.
+
+    The dual point is an accurate copy of the residual, scaled back until every |zⱼᵀr| is within
+    its bound, give or take the rounding of that product. y and the columns have length 1.
+    """
+    r, pull, slack = y - V @ Z.T, duals @ Z, 16 * EPS * column_norms(duals.T)[:, None]
+    scale = (bounds / np.maximum(np.abs(pull) - slack, bounds)).min(1, initial=1.0, keepdims=True)
+    unearned = np.maximum(bounds - scale * pull * np.sign(V) - slack, 0)
+    gaps = np.square(r - scale * duals).sum(axis=1) + 2 * (unearned * np.abs(V)).sum(axis=1)
+    primal = np.square(r).sum(axis=1) + 2 * (bounds * np.abs(V)).sum(axis=1)
+    return gaps / np.maximum(primal, 1e-16)  # in an exact fit, the objective is only rounding
+
+
+def screened(design: Design, lam: float, solve_each: Callable) -> tuple[Solution, float]:
+    """Solve on the most promising columns, adding more until no other has a pull above lam/2."""
+
+    def solve(part: Design) -> tuple[Solution, float]:
+        data = Reduced(part)
+        (w,), (gap,) = solve_each(data, np.array([lam]))
+        return data.solution(w, data.residuals(w)[0]), float(gap)
+
+    if design.d <= 2 * SCREEN:
+        return solve(design)
+    chosen, r = np.zeros(design.d, bool), design.y - design.y_bar
+    while (g := _pulls(design, r) * ~chosen).max() > lam / 2 or not chosen.any():
+        if chosen.any() and not design.wide and np.sum(g > lam / 2) > design.d / 4:
+            return solve(design)  # too few zeros for screening to pay
+        chosen[np.argsort(-g)[: max(SCREEN, chosen.sum())]] = True
+        table = Table(design.X[:, chosen], None, design.precision()[chosen])
+        columns = Columns(None, chosen.sum(), design.ones)
+        solution, gap = solve(Design(table, design.y, design.weights, columns))
+        r = solution.residuals
+    theta, (mu, scales) = np.zeros(design.ones + design.d), np.zeros((2, design.d))
+    theta[np.insert(chosen, 0, [True] * design.ones)] = solution.theta
+    mu[chosen], scales[chosen] = solution.mu, solution.scales
+    return Solution(design.columns, mu, solution.y_bar, scales, theta, r), gap
+
+
+def _pulls(design: Design, r: Array) -> Array:
+    """|X̃ᵀr|, rounded up by what a large offset may have cost."""
+    r = r if design.weights is None else r * design.weights
+    Xtr = sum(by_blocks(lambda rows: np.dot(r[rows], design.X[rows]), design.n, design.d // 8))
+    return np.abs(Xtr - r.sum() * design.mu) + 8 * EPS * np.abs(r).sum() * np.abs(design.mu)

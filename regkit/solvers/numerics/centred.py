@@ -1,0 +1,127 @@
+"""Products with the centred data, X̃ = X - μ and ỹ = y - ȳ, a block of rows at a time.
+
+Centring changes only the intercept (lecture 3), and saves the digits that a large offset would
+cost. With weights, each row of X̃ and ỹ is also multiplied by the square root of its weight.
+"""
+
+import math
+from functools import reduce
+from operator import iadd
+
+import numpy as np
+from scipy.linalg import LinAlgError, lapack
+
+from regkit.solvers.data.design import Design
+from regkit.solvers.data.inputs import reserve
+from regkit.solvers.numerics.linalg import EPS, HUGE, TINY, Array, norm
+from regkit.solvers.numerics.solution import Solution
+from regkit.solvers.numerics.threads import by_blocks
+
+# The relative error allowed in a quick answer. Large problems are allowed a little more, because
+# for them the careful way takes a time that one would notice.
+TOLERANCE, LARGE_TOLERANCE = 5e-14, 1e-12
+SMALL_OFFSET = 20  # standard deviations: over many rows, the rounding that this adds averages out
+
+
+class Centred:
+    """What a solver for w needs in order to finish: the residuals and the intercept."""
+
+    design: Design
+    lengths: Array  # of the columns of X - mu
+    # The design's means are rounded. These are the tiny means that X - mu and y - y_bar still have.
+    x_left: Array
+    y_left: float
+
+    def residuals(self, w: Array) -> tuple[Array, Array]:
+        """r = ỹ - X̃w, unweighted, and X̃ᵀr."""
+        design, r = self.design, np.empty(self.design.n)
+        small = np.abs(design.mu) * design.root_total <= SMALL_OFFSET * self.lengths
+        # Subtracting mu from each row is most of the work, so a small one is taken off afterwards.
+        afterwards = design.large and design.X.flags.forc and small.all()
+        left = self.x_left + design.mu * afterwards
+        level = self.y_left - left @ w
+
+        def part(rows: slice) -> tuple[Array, float]:
+            X = design.X[rows]
+            X = X.astype(float, copy=False) if afterwards else X - design.mu
+            r[rows] = design.y[rows] - design.y_bar - X @ w - level
+            weighted = r[rows] if design.weights is None else r[rows] * design.weights[rows]
+            # `dot` would copy a slice of columns.
+            return np.dot(weighted, X) if X.flags.forc else weighted @ X, weighted.sum()
+
+        Xtr, total = map(sum, zip(*by_blocks(part, design.n, design.d), strict=True))
+        return r, Xtr - total * left
+
+    def intercepts(self, coefs: Array) -> Array:
+        """b = ȳ - μᵀw, for each row of coefficients."""
+        return self.design.y_bar + (self.y_left - coefs @ self.x_left) - coefs @ self.design.mu
+
+    def errors(self, X: Array, y: Array, coefs: Array) -> Array:
+        """y - f(x) on other rows, with a column for each row of coefficients."""
+        errors = (self.design.mu - X) @ coefs.T
+        errors += (y - self.design.y_bar)[:, None] - (self.y_left - coefs @ self.x_left)
+        return errors
+
+    def solution(self, w: Array, r: Array, root: Array | None = None) -> Solution:
+        """Put back the intercept, in w and in a square root of (X̃ᵀX̃ + lam I)⁻¹."""
+        design = self.design
+        if design.ones:
+            w = np.concatenate(([self.y_left - self.x_left @ w], w))
+        if design.ones and root is not None:
+            inner, root = root, np.zeros((len(root) + 1, root.shape[1] + 1), order="F")
+            root[0, 0], root[0, 1:] = 1 / design.root_total, -self.x_left @ inner
+            root[1:, 1:] = inner
+        scales = self.lengths / design.root_total
+        return Solution(design.columns, design.mu, design.y_bar, scales, w, r, root)
+
+
+class Products(Centred):
+    """X̃ᵀX̃, X̃ᵀỹ and ỹᵀỹ. It raises LinAlgError where these are no use."""
+
+    def __init__(self, design: Design) -> None:
+        if design.wide or not design.d:
+            raise LinAlgError("There are more columns than rows, or none.")
+        if design.d > 1000:
+            reserve(design.d, design.d, "XᵀX", "use fewer columns")
+
+        def part(rows: slice) -> tuple:
+            one, X, y = design.block(rows)
+            return np.dot(X.T, X), np.dot(y, X), y @ y, np.dot(one, X), one @ y
+
+        parts = by_blocks(part, design.n, design.d, at_least=8 * design.d)
+        XtX, Xty, yty, x_sum, y_sum = [reduce(iadd, sums) for sums in zip(*parts, strict=True)]
+        self.design, self.lengths = design, np.sqrt(XtX.diagonal())
+        if not (XtX.diagonal().min() > TINY and yty > TINY and XtX.trace() + yty < HUGE):
+            raise LinAlgError("A column is constant, or its squares leave the range of a float.")
+        per_weight = design.ones / design.root_total**2
+        self.x_left, self.y_left = x_sum * per_weight, y_sum * per_weight
+        XtX -= x_sum[:, None] * self.x_left
+        self.XtX, self.Xty, self.yty = XtX, Xty - x_sum * self.y_left, yty - y_sum * self.y_left
+
+    def solution_if_accurate(self, R: Array, w: Array, r: Array, lam: float = 0) -> Solution | None:
+        """The one rule for keeping a quick answer: no subtraction cancelled too many digits.
+
+        Each loss is the size of some terms, over the size of what is left of them.
+        """
+        design, root = self.design, lapack.dtrtri(R)[0]  # R⁻¹
+        deviations = np.sqrt(np.einsum("ij,ij->i", root, root))  # standard errors, over σ
+        rss_root = norm(r if design.weights is None else design.root * r)
+        misfit = math.hypot(rss_root, math.sqrt(lam) * norm(w)) or math.nan
+
+        # A column, against the part that the others do not explain. Forming X̃ᵀX̃ squares this
+        # loss (lecture 6). The correction wins that back for w, but not for the standard errors.
+        in_columns = (self.lengths * deviations).max() ** (1 if lam else 2)
+        in_residuals = (design.spread + norm(w * self.lengths)) / misfit
+        # An intercept near 0 is measured against how far the noise could move it.
+        noise = misfit * math.hypot(1 / design.root_total, norm(design.mu @ root))
+        b = design.y_bar - design.mu @ w
+        in_intercept = (abs(design.y_bar) + norm(design.mu * w)) / max(abs(b), noise)
+        limit = (LARGE_TOLERANCE if design.large else TOLERANCE) / EPS
+        accurate = in_columns < limit and in_residuals < limit and in_intercept < limit
+
+        # What is new in a column must be more than the rounding of its entries.
+        rounding = np.max(design.table.precision) * design.root_total * design.mu
+        distinct = norm(rounding * deviations) < 0.1
+        # Multiplying out a polynomial about its origin takes digits to spare.
+        spare = design.large or design.columns.origin is None
+        return self.solution(w, r, root) if accurate and distinct and spare else None

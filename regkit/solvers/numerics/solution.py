@@ -1,0 +1,93 @@
+"""A fitted linear function, held in the form that loses fewest digits."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from regkit.solvers.data.columns import Columns
+from regkit.solvers.numerics import monomials, twofold
+from regkit.solvers.numerics.linalg import Array, column_norms
+from regkit.solvers.numerics.threads import by_blocks
+
+CANCELS = 100  # a sum needs care if its terms are this many times its own size
+
+
+class Solution(NamedTuple):
+    """f(x) = y_bar + [1, φ(x) - mu] theta. Without an intercept there is no 1."""
+
+    columns: Columns
+    mu: Array
+    y_bar: float
+    scales: Array  # the standard deviation of each column
+    theta: Array
+    residuals: Array
+    root: Array | None = None  # root rootᵀ is the inverse of the matrix of the normal equations
+    theta_low: Array | None = None  # from refinement: the digits of theta beyond the sixteenth
+    correction: Array | None = None  # from refinement: the root is root @ correction, unrounded
+    rows: Array | None = None  # where the root spans only the rows of X̃: those rows
+
+    def predict(self, raw: Array, size: float) -> Array:
+        """f at each row of inputs, where its values are of about this size."""
+        low = 0 * self.theta if self.theta_low is None else self.theta_low
+        return self.y_bar + self._times(raw, (self.theta, low), size, lambda values: values)
+
+    def deviations(self, raw: Array, size: float) -> Array:
+        """The standard deviation of f at each row, in units of σ."""
+        assert self.root is not None
+
+        def lengths(Q: Array) -> Array:
+            return column_norms((Q if self.correction is None else Q @ self.correction).T)
+
+        return self._times(raw, (self.root, 0 * self.root), size, lengths)
+
+    def _times(self, raw: Array, M: twofold.Pair, size: float, finish: Callable) -> Array:
+        """finish([1, φ(x) - mu] M) for each row, with as much care as the product needs."""
+        ones, Phi = self.columns.ones, self.columns.expand(raw)
+        first, rest = M[0][:ones].sum(axis=0), M[0][ones:]
+        large_terms = np.abs(rest.T * self.scales).max(initial=0) > CANCELS * size
+        large_offset = np.abs(rest.T * self.mu).max(initial=0) > CANCELS * size
+
+        def part(rows: slice) -> Array:
+            if large_terms:
+                A = exact_rows(self.columns, raw[rows], [Phi[rows]], self.mu)
+                return finish(twofold.product(A, M, np.append([0.5] * ones, self.scales))[0])
+            if large_offset:
+                return finish((Phi[rows] - self.mu) @ rest + first)
+            return finish(Phi[rows] @ rest + (first - self.mu @ rest))
+
+        return np.concatenate(by_blocks(part, *Phi.shape))
+
+    def plain(self, M: twofold.Pair, y_bar: float = 0.0) -> Array:
+        """Coefficients of [1, φ(x)], from those of [1, φ(x - origin) - mu]."""
+        high, low = M[0].copy(), M[1].copy()
+        at_zero = np.append(1.0, -self.mu)[None]
+        intercept = twofold.product((at_zero, 0 * at_zero), M, at_zero[0])
+        high[:1], low[:1] = twofold.add(intercept, (np.array(y_bar), np.zeros(1)))
+        features, origin = self.columns.features, self.columns.origin
+        if features is None or origin is None:
+            return high
+        return monomials.multiply_out((high, low), origin, features.degree)
+
+    def plain_root(self) -> Array:
+        """The root for the caller's own columns, the intercept first."""
+        root = self.root
+        assert root is not None
+        if self.columns.ones and self.correction is None and self.columns.origin is None:
+            root = np.vstack([root[0] - self.mu @ root[1:], root[1:]])
+        elif self.columns.ones:
+            root = self.plain((root, 0 * root))
+        return root if self.correction is None else root @ self.correction
+
+
+def exact_rows(columns: Columns, raw: Array, data: Sequence[Array], means: Array) -> twofold.Pair:
+    """[1, data - means] in twofold precision. The data begin with the rounded φ of `raw`."""
+    ones, features, d = columns.ones, columns.features, data[0].shape[1]
+    high = np.ones((len(raw), ones + len(means)), order="F")
+    np.concatenate(data, axis=1, out=high[:, ones:])
+    low, moved = np.zeros_like(high), ones + np.flatnonzero(means)
+    high[:, moved], low[:, moved] = twofold.two_sum(high[:, moved], -means[means != 0])
+    if features is not None and features.degree:
+        origin = np.zeros(1) if columns.origin is None else columns.origin
+        low[:, ones : ones + d] += monomials.rounding_errors(raw, origin, features.degree, data[0])
+    return high, low

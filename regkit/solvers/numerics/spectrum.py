@@ -1,0 +1,134 @@
+"""The singular value decomposition of the centred design, X̃ = U diag(s) Vᵀ.
+
+It gives the minimum-norm solution (lecture 6) and, along each singular direction, ridge's
+shrinkage s² / (s² + lam) for every lam at once (lecture 7).
+"""
+
+import numpy as np
+from scipy.linalg import lapack, solve_triangular
+
+from regkit.solvers.numerics import rank
+from regkit.solvers.numerics.linalg import EPS, HUGE, TINY, Array, column_norms, norm
+from regkit.solvers.numerics.reduction import Reduced
+from regkit.solvers.numerics.solution import Solution
+from regkit.solvers.numerics.threads import all_threads
+
+BLUR_LIMIT = 1e-5  # the most that rounding may move a fit, relative to y
+SAFE_TO_SQUARE = 1e-5  # the least s² / max s² at which the eigenvalues of MMᵀ keep 11 digits
+HALF_THE_DIGITS = 1e-8
+
+SVD = tuple[Array, Array, Array]  # a square U, the nonzero s, and V
+
+
+class Spectrum:
+    """U, s, V and z = Uᵀy, on the reduced rows. Directions that are only noise count as zero."""
+
+    def __init__(self, reduced: Reduced) -> None:
+        self.reduced, self.design = reduced, reduced.design
+        M, y, design = reduced.X, reduced.y, reduced.design
+        if not reduced.complete:
+            M, y = M[:-1], y[:-1]  # the last row of R holds only what no column can fit
+        noise = rank.noise(design, reduced.lengths)
+        self.basis = np.arange(design.d)  # independent columns that span the rest
+        # The diagonal of a triangle varies no more than its singular values do.
+        squares = M.diagonal() ** 2
+        hopeful = reduced.complete or (squares > SAFE_TO_SQUARE * squares.max(initial=0)).all()
+        quick = _by_squaring(M, norm(noise)) if hopeful else None
+        self.U, self.s, self.V = quick or self._within_rank(M, noise)
+        self.rank, self.z = len(self.s), y @ self.U
+        # A direction that only the weights have hidden is real: lam must shrink it away too.
+        self.least_lam = 0.0
+        suspect = design.unequal and self.rank < min(M.shape)
+        if suspect and Spectrum(Reduced(design.unweighted())).rank > self.rank:
+            self.least_lam = (norm(noise) / BLUR_LIMIT) ** 2
+
+    def _within_rank(self, M: Array, noise: Array) -> SVD:
+        """The SVD for columns that may be dependent, or of very different sizes."""
+        design = self.design
+        self.basis = basis = rank.independent_columns(M, self.reduced.lengths, noise)
+        k = len(basis)
+        if not k:
+            return np.eye(len(M)), np.zeros(0), np.zeros((design.d, 0))
+        # M = Q [R 0]ᵀ C, where C writes every column in terms of the independent ones.
+        order = np.argsort(-column_norms(M.T))  # long rows first, or they would swamp the short
+        Q, R = np.linalg.qr(M[order][:, basis], mode="complete")
+        Q, R = Q[np.argsort(order)], R[:k]
+        rest = np.setdiff1d(np.arange(design.d), basis)
+        coordinates = Q[:, :k].T @ M[:, rest]
+        # A coordinate within its rounding is really 0: left in, it ties large columns to small.
+        carried = noise[basis, None] * solve_triangular(R, coordinates)
+        doubt = np.hypot(noise[rest], column_norms(carried))
+        if design.unequal:  # light rows round less
+            roots = design.root[design.ones :][:k]
+            doubt = np.outer(roots / roots[0], doubt)
+        coordinates[np.abs(coordinates) <= doubt / 2] = 0
+        C = np.empty((k, design.d))
+        C[:, basis], C[:, rest] = np.eye(k), solve_triangular(R, coordinates)
+        L = np.linalg.cholesky(C @ C.T)
+        F = R @ L
+        left, s, right = _by_squaring(F, 0.0) or _by_jacobi(F)
+        Q[:, :k] = Q[:, :k] @ left
+        return Q, s, C.T @ solve_triangular(L.T, right)
+
+    def coefs(self, lams: Array) -> Array:
+        """V diag(s / (s² + lam)) z, one row per lam."""
+        return (self.z[: self.rank] / (self.s + lams[:, None] / self.s)) @ self.V.T
+
+    def lost_in_rounding(self, coefs: Array, margin: float = 1.0) -> Array:
+        """Whether rounding in the columns moves each of these fits too far."""
+        design, lengths = self.design, self.reduced.lengths
+        if design.columns.features is not None:  # they were rounded before they were centred
+            lengths = rank.uncentred(design, lengths)
+        return ~(margin * EPS * (np.abs(coefs) @ lengths) < BLUR_LIMIT * rank.variation(design))
+
+    def trusted_coefs(self, lams: Array) -> Array:
+        if lams.min() < self.least_lam:
+            raise rank.weights_too_unequal()
+        coefs = self.coefs(lams)
+        if (lost := self.lost_in_rounding(coefs)).any():
+            raise rank.too_ill_conditioned(lams[lost].max())
+        return coefs
+
+    def solution(self, lam: float) -> Solution:
+        reduced, w = self.reduced, self.trusted_coefs(np.array([lam]))[0]
+        root = self.V / np.hypot(self.s, np.sqrt(lam))
+        solution = reduced.solution(w, reduced.residuals(w)[0], root)
+        return solution._replace(rows=reduced.X if lam else None)
+
+
+def _by_squaring(M: Array, noise: float) -> SVD | None:
+    """From the eigenvectors of MMᵀ; None if squaring would cost too many digits."""
+    K = all_threads(5 * len(M) * M.size, np.matmul, M, M.T)
+    if not TINY < K.trace() < HUGE:
+        return None
+    squares, U = all_threads(len(M) ** 3, np.linalg.eigh, K)
+    if not squares[0] > max(SAFE_TO_SQUARE * squares[-1], 100 * noise**2):
+        return None
+    s = np.sqrt(squares)
+    return U, s, all_threads(5 * len(M) * M.size, np.matmul, M.T, U / s)
+
+
+def _by_jacobi(F: Array) -> SVD:
+    """An SVD whose small singular values are right even if the columns differ greatly in size."""
+    s, left, right, scale, _, failed = lapack.dgejsv(F, joba=0, jobr=0, jobp=0)
+    if failed:
+        raise ValueError("The SVD of X did not converge; standardise the columns of X.")
+    return left, s * (scale[0] / scale[1]), right
+
+
+def solve_wide(reduced: Reduced, lam: float) -> Solution | None:
+    """One lam needs no SVD: w = X̃ᵀα, where (X̃X̃ᵀ + lam I)α = ỹ (lecture 11). None if unsafe."""
+    X, y = reduced.X, reduced.y
+    if not (reduced.complete and TINY < y @ y < HUGE):
+        return None
+    K = all_threads(5 * len(X) * X.size, np.matmul, X, X.T) + lam * np.eye(len(y))
+    R, failed = lapack.dpotrf(K)
+    if failed or not TINY < K.trace() < HUGE:
+        return None
+    if lapack.dpocon(R, np.abs(K).sum(axis=0).max())[0] < HALF_THE_DIGITS:  # 1 / condition number
+        return None
+    alpha = lapack.dpotrs(R, y)[0]
+    w = alpha @ X
+    correction = lapack.dpotrs(R, y - X @ w - lam * alpha)[0]
+    r = reduced.restore_rows(lam * (alpha + correction)) / reduced.design.root
+    return reduced.solution(w + correction @ X, r)._replace(rows=X)
