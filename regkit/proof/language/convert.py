@@ -189,7 +189,7 @@ def _from_sympy(e: Any, bound: dict[sp.Symbol, tuple[Expr, Any]]) -> Expr:
             return _predicate(e, visit(e.arguments[0]))
         case _ if e in (sp.pi, sp.E):
             return Expr("pi") if e == sp.pi else Expr("exp", number(1))
-    return _unsupported(e, "docs/derivations.md lists what it takes")
+    return _unsupported(e, "docs/checker.md lists what it takes")
 
 
 def _unpowered(factor: Any) -> list[Any]:

@@ -35,23 +35,32 @@ class Verdict:
         return self.status == "proved"
 
     def __repr__(self) -> str:
-        return _in_words(self, TEXT)
+        return self._in_words(TEXT)
 
     def _repr_markdown_(self) -> str:
-        return _in_words(self, MARKDOWN)
+        return self._in_words(MARKDOWN)
 
+    def _in_words(self, style: Style) -> str:
+        given, claim = self.hypotheses(style), style.displayed(self.claim)
+        return style.paragraphs([given and f"{given}:", claim, self.outcome(style)])
 
-def _in_words(v: Verdict, style: Style) -> str:
-    roots = [v.claim, *v.given]
-    given = conditions(roots, v.given)
-    lines = [f"Given {style.hypotheses(given)}:"] * bool(given) + [style.displayed(v.claim)]
-    if v.status == "proved":
-        reach = standing(roots, v.assumptions, style)
-        return style.paragraphs([*lines, f"{reach} {held_fixed([v.claim], v.given, style)}"])
-    outcome = f"? {style.bold('Unknown')}: {style.words(v.why)}."
-    if v.status == "refuted":
-        outcome = f"✗ {style.bold('Refuted.')}"
-    lines.append(f"{outcome} {explanation.leftover(v.claim, v.given, style)}")
-    lines.append(explanation.counterexample(v.claim, v.instance, style))
-    lines.append(explanation.advice_on_held_fixed(v.claim, v.given, style))
-    return style.paragraphs(lines)
+    def hypotheses(self, style: Style) -> str:
+        """The clause that starts with "Given", if there is one."""
+        given = conditions([self.claim], self.given)
+        return f"Given {style.hypotheses(given)}" if given else ""
+
+    def outcome(self, style: Style) -> str:
+        """All that is said after the claim has been shown."""
+        claim, given = self.claim, self.given
+        if self.status == "proved":
+            reach = standing([claim, *given], self.assumptions, style)
+            return f"{reach} {held_fixed([claim], given, style)}".rstrip()
+        if self.status == "refuted":
+            found = f"✗ {style.bold('Refuted.')}"
+        else:
+            found = f"? {style.bold('Unknown')}: {style.words(self.why)}."
+        return style.paragraphs([
+            f"{found} {explanation.leftover(claim, given, style)}",
+            explanation.counterexample(claim, self.instance, style),
+            explanation.advice_on_held_fixed(claim, given, style),
+        ])  # fmt: skip
