@@ -4,7 +4,7 @@ try:
     import sympy as _sympy  # noqa: F401
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError(
-        'regkit.proof needs the lab extra: run pip install ".[lab]" in a clone of the course'
+        'regkit.proof needs the notebook extra: run pip install ".[notebook]" in a clone of the course'
     ) from error
 
 from .checking import check
@@ -12,6 +12,7 @@ from .core.expansion import expand
 from .derivation import Definitions, Derivation, StepError
 from .exact_examples import Example, examples
 from .language.convert import as_expr, statements
+from .language.errors import InputError
 from .language.expr import Expr
 from .language.notation import (
     E,
@@ -60,9 +61,9 @@ Expr.as_text = _printing.text
 Expr.as_latex = _printing.latex
 
 __all__ = [
-    "Definitions", "Derivation", "E", "Eq", "Example", "Expr", "Finding", "Ne", "NotRead",
-    "Reader", "ShapeError", "StepError", "Verdict", "argmax", "argmin", "as_expr", "block",
-    "cases", "check", "check_text", "cov", "define", "diag", "examples", "exp", "expand",
+    "Definitions", "Derivation", "E", "Eq", "Example", "Expr", "Finding", "InputError", "Ne",
+    "NotRead", "Reader", "ShapeError", "StepError", "Verdict", "argmax", "argmin", "as_expr",
+    "block", "cases", "check", "check_text", "cov", "define", "diag", "examples", "exp", "expand",
     "for_all", "grad", "group", "identity", "index", "invertible", "latex", "log", "matrix",
     "norm1", "ones", "pi", "product", "scalar", "sizes", "solve", "sqnorm", "sqrt", "stack",
     "statements", "summation", "trace", "vector", "zeros",
