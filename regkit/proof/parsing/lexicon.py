@@ -57,6 +57,7 @@ _SYMBOLS = {
         "<": "< ≺ lt prec",
         ">": "> ≻ gt succ",
         ":=": ":= =: ≡ ≜ ≔ equiv triangleq coloneqq eqqcolon doteq",
+        "⫫": "⫫ indep",
         "~": "∼ sim",
         "≈": "≈ ∝ ∈ → -> approx propto in notin to rightarrow longrightarrow leftarrow gets "
         "simeq cong asymp ll gg lesssim gtrsim subset subseteq mapsto Leftarrow impliedby",

@@ -95,6 +95,10 @@ def _flattened(tokens: Sequence[Token]) -> list[Token]:
 class Scope(dict[Name, Expr]):
     """The symbols and definitions in force."""
 
+    def __init__(self) -> None:
+        # Functions that were met in Python at some arguments, by their name and those arguments.
+        self.calls: dict[tuple[object, ...], Expr] = {}
+
     def find(self, name: Name) -> Expr | None:
         """Bold and plain are one name, unless both are declared."""
         return self.get(name) or self.get(name._replace(bold=not name.bold))

@@ -115,6 +115,8 @@ class _Words:
                 self.script(*self.take(1))
             elif t.is_("open", "[") and not t.spaced and (places := self.typed_subscript()):
                 self.done += places
+            elif t.text == "⊥" == self.ahead(1).text:
+                self.done.append(self.take(2)[0]._replace(kind="relation", text="⫫"))
             elif t.kind == "stop":
                 self.attribute(*self.take(1))
             elif t.is_("times", "*") and self.is_star_of_a_name():
@@ -136,7 +138,9 @@ class _Words:
         return [first._replace(kind="places", inner=tuple(inner))]
 
     def number(self) -> Token:
-        first, written = self.ahead(), "".join(t.text[:1] for t in self.run(limit=200))
+        first, written = self.ahead(), "".join("b" if t.bold else t.text[:1] for t in self.run(limit=200))
+        if first.bold:  # 𝟏𝟏ᵀ is not eleven
+            return self.take(1)[0]
         power = "" if "e" in self.stems else r"(e[-+]?\d{1,2}(?!\d))?"
         found = re.match(rf"(\d*\.\d+|\d+){power}", written, re.ASCII)
         if not found:

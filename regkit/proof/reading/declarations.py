@@ -88,7 +88,7 @@ def _symbol(name: Name, tokens: list[Token], sign: Token, scope: Scope) -> tuple
             known = "random, positive, symmetric, positive definite, invertible"
             raise NotRead(f"{text} is not one of: {known}", part[0].at)
         elif text.startswith("index"):
-            return new_index(str(name), _shape(part[len("index") :], sign, scope)[0]), []
+            return new_index(scope, str(name), _shape(part[len("index") :], sign, scope)[0]), []
         elif text.startswith((r"\mathbb{R}", "R^")) or text == "R":
             power = part[2].inner if len(part) == 3 and part[2].inner else part[2:]
             shape = _shape(list(power), sign, scope) if power else [1]

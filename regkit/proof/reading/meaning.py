@@ -82,6 +82,8 @@ class Meaning:
                     for size in (*mean.shape[:1], *spread.shape):
                         self.context.sizes.fit(size, v.shape[0])
                     return self.node(sign, "normal", v, mean, spread)
+        if sign.text == "⫫":
+            return self.node(sign, "independent", self.sum(left), self.sum(right))
         if sign.text not in RELATIONS:
             raise NotRead("only =, ≠, ≤, ≥, <, > and ~ N(…) can be checked", sign.at)
         return self.node(sign, RELATIONS[sign.text], self.side(left, right), self.side(right, left))
@@ -286,6 +288,8 @@ class Meaning:
         values, parameters = self.arguments(f), list(function.args[2:])
         if values == parameters:
             return function
+        if known := self.context.scope.calls.get((function.args[0], *values)):
+            return known
         try:
             pairs = zip(values, parameters, strict=False)
             return function(
@@ -303,10 +307,16 @@ class Meaning:
     def constant(self, t: Token, scripts: list[Token], queue: Factors) -> tuple[Expr, list[Token]]:
         """The letters that mean something until they are declared."""
         sub = next((s for s in scripts[:2] if s.is_("script", "_")), None)
+        if t.text == "I" and sub and spelling(sub.inner)[0] in "·:":
+            return Expr("identity", self.context.sizes.unknown(t)), scripts
         if t.text == "I":
             sizes = set(self.shape(sub)) if sub else {self.context.sizes.unknown(t)}
             if len(sizes) == 1:
                 return Expr("identity", *sizes), _without(scripts, sub)
+        if t.text == "e" and not scripts and queue and queue[0].head.kind == "places":
+            unit = subscripts.picked(self.context, t, spelling(queue[0].head.inner))
+            if unit:
+                return unit, list(queue.popleft().scripts)
         if t.text == "π" and not sub:
             return Expr("pi"), scripts
         if (
@@ -501,7 +511,7 @@ class Meaning:
             is_trailing
             and len(rest) > 1
             or t.kind == "name"
-            and "=" not in lower
+            and size is None and "=" not in lower
             and i not in body.free
         ):
             raise NotRead(f"how far does the {t.text} reach? Put brackets", t.at)
@@ -526,7 +536,7 @@ class Meaning:
             known = context.scope.find(name)
             default = known.shape[0] if known and known.is_a("index") else None
             size = context.sizes.unknown(t, default)
-        i, outer = subscripts.new_index(text, size), context.bound
+        i, outer = subscripts.new_index(context.scope, text, size), context.bound
         context.bound = {**outer, name: i}
         try:
             value = body()

@@ -103,5 +103,6 @@ def block(context: Context, t: Token, rows: list[list[Expr]]) -> Expr:
         for b, top in zip(row, rows[0], strict=True):
             sizes.fit(b.shape[0], row[0].shape[0])
             sizes.fit(b.shape[1], top.shape[1])
-    context.doubt("the brackets were taken for a block matrix", t)
+    if any(b is number(1) for row in rows for b in row):
+        context.doubt("1 was taken for a number: write 1_n for a vector of ones", t)
     return Expr("block", len(rows[0]), *(b for row in rows for b in row))

@@ -59,6 +59,8 @@ class Reader:
 
     def _learn(self, name: Name, e: Expr) -> None:
         old = self.scope.get(name)
+        if e.op == "named":
+            self.scope.calls[e.args[0], *e.args[2:]] = e
         is_call = e.op == "named" and any(a.op != "symbol" for a in e.args[2:])
         if not (old and old.op == "named" and old.args[2:] and is_call):
             self.scope[name] = e
@@ -68,6 +70,7 @@ class Reader:
         with placed(text):
             for part in split(tokens(text, self.macros), ";", "\n"):
                 for name, value, facts in declare(part, self.scope):
+                    self.scope.calls.clear()
                     old, self.scope[name] = self.scope.get(name), value
                     kept = [h for h in self.hypotheses if old not in set(walk(h))]
                     self.hypotheses = kept + facts
@@ -144,19 +147,21 @@ class Reading:
         def read() -> Expr:
             self.context.doubts = []
             e = self.meaning.of(parts, parts[0] if parts else END)
-            for size, wanted in zip(e.shape, like.shape if like else (), strict=False):
+            for size, wanted in zip(e.shape, () if like is None else like.shape, strict=False):
                 self.sizes.fit(size, wanted)
             if not may_be_open:
                 self.sizes.require_known(e)
             for at in self.sizes.borrowed.intersection(t.at for t in _all(parts)):
-                self.doubts.append(Doubt("the size of this I is not told: write I_n", at, True))
+                self.doubts.append(Doubt("nothing tells the size of an I or a 1: write I_n or 1_n", at, True))
             return e
 
         try:
             return self.sizes.settle(read)
-        except ShapeError:
-            if self.doubts:
-                raise NotRead(*self.doubts[0][:2]) from None
+        except ShapeError as error:
+            for doubt in self.doubts:
+                if not doubt.affects_value:
+                    complaint = str(error).splitlines()[0].rstrip(".")
+                    raise NotRead(f"{complaint}; but {doubt.reason}", doubt.at) from None
             raise
 
     def step(self, before: list[Token], relation: Token, after: list[Token]) -> Expr:

@@ -28,7 +28,7 @@ class Sizes:
         self.origins: dict[sympy.Symbol, Token] = {}
         self.known: dict[sympy.Symbol, Size] = {}
         self.defaults: dict[sympy.Symbol, Size] = {}
-        self.borrowed: set[int] = set()  # where an I took its size from another, for want of better
+        self.borrowed: set[int] = set()  # where an I or 1 took its size from another, for want of better
         self.made: Counter[int] = Counter()
 
     def unknown(self, origin: Token, default: Size = None, shared_as: str = "") -> Size:
@@ -85,7 +85,7 @@ class Sizes:
         for unknown in sorted(left_open, key=str):
             origin = self.origins[unknown]
             others = {size for s, size in self.known.items() if self.origins[s].text == origin.text}
-            if origin.text == "I" and len(others := others - self.origins.keys()) == 1:
+            if origin.text in ("I", "1") and len(others := others - self.origins.keys()) == 1:
                 self.borrowed.add(origin.at)
                 self.learn(unknown, *others)
             example = (

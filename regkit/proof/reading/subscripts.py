@@ -4,7 +4,7 @@ import re
 
 from ..language.expr import Expr, symbol
 from ..language.shapes import Size
-from ..parsing.names import Name, undeclared
+from ..parsing.names import Name, Scope, undeclared
 from ..parsing.tex import NotRead, Token
 from ..parsing.tokens import spelling
 from .context import Context
@@ -15,7 +15,7 @@ _USUAL_INDICES = "ij"  # these need no declaration
 
 def positions(text: str) -> list[str]:
     """ij and i,j are both [i, j]."""
-    return text.split(",") if "," in text else re.findall(r"\d+|.'*", text)
+    return text.split(",") if "," in text else re.findall(r"\d+|.(?:_\d)?'*", text)
 
 
 def index_name(text: str) -> Name:
@@ -23,15 +23,18 @@ def index_name(text: str) -> Name:
     return Name(stem.rstrip("'"), sub, "'" * stem.count("'"))
 
 
-def new_index(text: str, size: Size) -> Expr:
+def new_index(scope: Scope, text: str, size: Size) -> Expr:
+    """It keeps the spelling of a declared one, which definitions may hold."""
     name = index_name(text)
-    return symbol(name._replace(sup="").latex + name.sup, (size, 1), "index")
+    known = scope.find(name)
+    written = known.args[0] if known and known.is_a("index") else name._replace(sup="").latex + name.sup
+    return symbol(written, (size, 1), "index")
 
 
 def index(context: Context, text: str, t: Token) -> Expr | None:
     found = context.find(index_name(text))
     if found is None and text.rstrip("'") in (*_USUAL_INDICES, *context.open_indices):
-        return new_index(text, context.sizes.unknown(t, shared_as=text))
+        return new_index(context.scope, text, context.sizes.unknown(t, shared_as=text))
     return found if found is not None and found.is_a("index") else None
 
 
@@ -98,7 +101,7 @@ def _tie(context: Context, value: Expr, text: str, name: Name, t: Token) -> None
     i = context.bound.get(index_name(text))
     if i is None and text not in context.open_indices:
         return
-    own = [s for s in value.free if s.is_a("index") and s.args[0] == new_index(text, 1).args[0]]
+    own = [s for s in value.free if s.is_a("index") and s.args[0] == new_index(context.scope, text, 1).args[0]]
     if not own and (i is not None or text in _USUAL_INDICES):
         raise NotRead(
             f"{name} is declared as one thing, which does not vary with {text}: declare the "

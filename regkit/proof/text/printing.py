@@ -7,6 +7,8 @@ from functools import lru_cache
 import sympy
 
 from ..language.expr import Expr, number, walk
+from ..language.shapes import Size
+from .untold import untold
 
 # How tightly a form holds together. A part that is looser than its place gets parentheses.
 RELATION, SUM, BIG, PRODUCT, FRACTION, POWER, ATOM = range(7)
@@ -34,23 +36,30 @@ _FORMS = {
     "div": (r"\frac{{{}}}{{{}}}", "{}/{}"),
     "dot": (r"{} \cdot {}", "{}·{}"),
     "sqnorm": (r"<\lVert {} >\rVert^2", "‖{}‖²"),
+    "frobenius": (r"<\lVert {} >\rVert_F^2", "‖{}‖_F²"),
     "norm1": (r"<\lVert {} >\rVert_1", "‖{}‖₁"),
     "abs": (r"<\lvert {} >\rvert", "|{}|"),
     "group": ("<({}>)", "({})"),
     "trace": (r"\operatorname{{tr}}<({}>)", "tr({})"),
+    "det": (r"\det<({}>)", "det({})"),
+    "rank": (r"\operatorname{{rank}}<({}>)", "rank({})"),
+    "sized": ("{}_{{{}}}", "{}_{}"),
+    "by": (r" \times ", "×"),
+    "normal": (r"{} \sim N<({}, {}>)", "{} ~ N({}, {})"),
+    "independent": (r"{} \perp\!\!\!\perp {}", "{} ⊥⊥ {}"),
     "diag": (r"\operatorname{{diag}}<({}>)", "diag({})"),
     "exp": (r"\exp<({}>)", "exp({})"),
     "log": (r"\log {}", "log {}"),
     "expect": (r"\operatorname{{E}}<[{}>]", "E[{}]"),
     "cov": (r"\operatorname{{Cov}}<({}>)", "Cov({})"),
     "var": (r"\operatorname{{Var}}<({}>)", "Var({})"),
-    "sum": (r"\sum_{{{0}=1}}^{{{1}}} {2}", "Σ_{0} {2}"),
-    "product": (r"\prod_{{{0}=1}}^{{{1}}} {2}", "Π_{0} {2}"),
+    "sum": (r"\sum_{{{0}=1}}^{{{1}}} {2}", "Σ_{0}{3} {2}"),
+    "product": (r"\prod_{{{0}=1}}^{{{1}}} {2}", "Π_{0}{3} {2}"),
     "argmin": (r"\underset{{{}}}{{\operatorname{{arg\,min}}}}\; {}", "argmin_{} {}"),
     "argmax": (r"\underset{{{}}}{{\operatorname{{arg\,max}}}}\; {}", "argmax_{} {}"),
     "grad": (r"\nabla_{{{}}} {}", "∇_{} {}"),
     "partial": (r"\frac{{\partial}}{{\partial {}}} {}", "∂/∂{} {}"),
-    "at": (r"{} \Big\vert_{{{} = {}}}", "{} at {} = {}"),
+    "at": (r"{} \Big\vert_{{{} = {}}}", "{} |_({} = {})"),
     "invertible": (r"{} \text{{ is invertible}}", "{} is invertible"),
     "for_all": (r"{} \text{{ for all }} {}", "{} for all {}"),
     "block": (r"\begin{{bmatrix}} {} \end{{bmatrix}}", "[{}]"),
@@ -63,21 +72,23 @@ _FORMS = {
 NAMES = ("symbol", "named", "entry", "row")  # these may bring a superscript of their own
 _PREFIXES = ("sum", "product", "log", "grad")
 _CAPITAL = r"(\\\w+[ {]+)?([A-Z]|\\[A-Z][a-z]+)\}?"  # X, \tilde X, \Phi
+_OPENS = re.compile(r"(\\left)?\(")
 _ACCENTS = {"hat": "\u0302", "tilde": "\u0303", "bar": "\u0304"}
 
 
-def latex(e: Expr) -> str:
-    return _Printer(is_latex=True).show(e)
+def latex(e: Expr, within: Expr | None = None) -> str:
+    """`within` is the formula that e is cut from."""
+    return _Printer(e if within is None else within, is_latex=True).show(e)
 
 
 def text(e: Expr) -> str:
-    return _Printer(is_latex=False).show(e)
+    return _Printer(e, is_latex=False).show(e)
 
 
 def width(e: Expr) -> int:
     """About how many characters wide the typeset expression is."""
     return len(
-        re.sub(r"[\u0300-\u036f]|(?<![-+=,]) (?![-+=])", "", _Narrow(is_latex=False).show(e))
+        re.sub(r"[\u0300-\u036f]|(?<![-+=,]) (?![-+=])", "", _Narrow(e, is_latex=False).show(e))
     )
 
 
@@ -93,6 +104,24 @@ def abbreviations(*roots: Expr) -> list[Expr]:
     for e in sorted(named, key=lambda e: any(a.op != "symbol" for a in e.args[2:])):
         found.setdefault(e.args[0], e)
     return list(found.values())
+
+
+def shown_alike(*formulas: Expr) -> Expr | None:
+    """A symbol that cannot be told from a row or a unit vector in another of these formulas."""
+    seen: dict[str, Expr] = {}
+    for formula in formulas:
+        printer = _Printer(formula, is_latex=True)
+        for e in _visible(formula):
+            if e.op in ("entry", "row") and e.args[0].op in ("symbol", "named"):
+                other = seen.setdefault(printer.show(e), e)
+                if other.args[0].args[0] != e.args[0].args[0]:
+                    return e.args[0]
+    return None
+
+
+def _visible(e: Expr) -> list[Expr]:
+    found = list(walk(e, enter=lambda x: x.op != "named"))
+    return found + [x for f in found if f.op == "named" for a in f.args[2:] for x in _visible(a)]
 
 
 def relation_sign(e: Expr, is_latex: bool) -> str:
@@ -127,14 +156,29 @@ def _greek(match: re.Match[str]) -> str:
         )
 
 
+def _open_indices(e: Expr) -> list[Expr]:
+    """Of the sums that stand among e's terms with no brackets around them."""
+    if e.op == "sum":
+        return [e.args[1], *_open_indices(e.args[0])]
+    parts = e.parts if e.op in ("add", "sub") else e.parts[-1:] * (e.op in ("neg", "mul"))
+    return [i for part in parts for i in _open_indices(part)]
+
+
+def _ends_in_fraction(e: Expr) -> bool:
+    is_fraction = e.op == "div" or e.op == "number" and e.args[0].denominator > 1
+    return is_fraction or e.op == "neg" and e.args[0].op != "neg" and _ends_in_fraction(e.args[0])
+
+
 def _reaches_right(e: Expr) -> bool:
     """Whether e ends in an operator that would seem to take in a factor written after it."""
     return e.op in _PREFIXES or e.op in ("neg", "mul") and _reaches_right(e.args[-1])
 
 
 class _Printer:
-    def __init__(self, is_latex: bool) -> None:
-        self.is_latex = is_latex
+    def __init__(self, root: Expr, is_latex: bool) -> None:
+        self.is_latex, self.untold = is_latex, untold(root)
+        named = (e for e in _visible(root) if e.op in ("symbol", "named") and not e.is_a("index"))
+        self.names = {name(e.args[0], is_latex=False): e for e in named}
         self.factor = FRACTION if is_latex else POWER  # in text, a/b needs brackets as a factor
 
     def form(self, key: str, *parts: object) -> str:
@@ -166,25 +210,29 @@ class _Printer:
                 return self.write(number(value.numerator) / value.denominator)
             case "number", value:
                 return str(value), ATOM
-            case "symbol", raw, *_ if e.is_a("index"):
-                return form("sub", "e", name(raw, self.is_latex)), ATOM
-            case "unit", _, k:
-                return form("sub", "e", k + 1), ATOM
+            case _ if e.op == "unit" or e.is_a("index"):
+                if self.is_taken("e", e):
+                    return self.entry("column", Expr("identity", e.shape[0]), [e]), ATOM
+                return form("sub", "e", self.position(e)), ATOM
             case ("symbol", raw, *_) | ("named", raw, _):
                 return name(raw, self.is_latex), ATOM
             case "named", raw, _, *arguments:
                 inside = form("group", ", ".join(map(show, arguments)))
                 return name(raw, self.is_latex) + inside, ATOM
-            case "ones", 1, cols if cols != 1:
-                return form("transpose", form("ones")), POWER
-            case "ones", _, cols if cols != 1:
-                return form("ones") + form("transpose", form("ones")), PRODUCT
-            case "pi" | "ones", *_:
-                return form(e.op), ATOM
-            case "zeros" | "identity", *_:
-                return "0" if e.op == "zeros" else "I", ATOM
+            case "ones", rows, cols if cols != 1:
+                row = form("transpose", self.sized(form("ones"), e, cols))
+                return (row, POWER) if rows == 1 else (self.sized(form("ones"), e, rows) + row, PRODUCT)
+            case "ones", rows, _:
+                return self.sized(form("ones"), e, rows), ATOM
+            case "zeros", rows, cols:
+                return self.sized("0", e, *(rows, cols)[: 1 + (cols != 1)]), ATOM
+            case "identity", size:
+                return self.sized("I", e, size), ATOM
+            case ("pi",):
+                return form("pi"), ATOM
             case "add" | "sub", a, b:
-                return f"{show(a, SUM)} {'+' if e.op == 'add' else '-'} {show(b, BIG)}", SUM
+                is_enclosed = any(i in b.free for i in _open_indices(a))  # or it would seem summed
+                return f"{show(a, ATOM if is_enclosed else SUM)} {'+' if e.op == 'add' else '-'} {show(b, BIG)}", SUM
             case "neg", a:
                 return "-" + show(a, BIG), SUM
             case "mul", a, b:
@@ -200,23 +248,35 @@ class _Printer:
                 exponent = text(p) if p.op == "number" and self.is_latex else self.inner(p, ATOM)
                 return form(key, self.base(a), exponent), POWER
             case "sqnorm" | "norm1", a:
-                return form(e.op, show(a)), POWER
-            case "abs" | "group" | "trace" | "diag" | "expect" | "exp", a:
-                return form(e.op, show(a)), POWER if e.op == "exp" else ATOM
+                return form(e.op if 1 in a.shape else "frobenius", show(a)), POWER
+            case "abs", a if not self.is_latex and "|" in show(a):
+                return f"abs({show(a)})", ATOM
+            case "abs" | "group" | "trace" | "det" | "rank" | "diag" | "expect" | "exp", a:
+                # Some write E[x - m]² for the mean of the square, and tr(A)⁻¹ for tr(A⁻¹).
+                is_open = e.op in ("exp", "trace") or e.op == "expect" and a.op in ("add", "sub")
+                return form(e.op, show(a)), POWER if is_open else ATOM
             case "log", a:
-                return form("log", show(a, BIG if a.op == "product" else self.factor)), BIG
+                written = show(a, BIG if a.op == "product" else self.factor)
+                is_raised = a.op in ("pow", "inverse", "transpose") and _OPENS.match(written)
+                return form("log", form("group", written) if is_raised else written), BIG
             case "cov", a, b:
                 inside = show(a) if a is b else f"{show(a)}, {show(b)}"
                 return form("var" if a is b and e.is_scalar else "cov", inside), ATOM
             case "entry" | "row" | "column", a, *indices:
                 return self.entry(e.op, a, indices), ATOM
             case "sum" | "product", body, i:
-                size = sympy.latex(i.shape[0])
-                return form(e.op, self.position(i), size, show(body, BIG)), BIG
+                picks = (x for x in _visible(body) if x.op in ("entry", "row", "column"))
+                is_told = any(i in x.args[1:] and x.args[0].op in ("symbol", "named") for x in picks)
+                size = self.size(i.shape[0])
+                is_trailing = e.op == "product" and body.op == "mul" and i not in body.args[1].free
+                written = show(body, ATOM if is_trailing else BIG)
+                over = self.position(i)
+                over = over if self.is_latex or len(over.rstrip("'")) == 1 else f"({over})"
+                return form(e.op, over, size, written, f"^{size}" * (not is_told)), BIG
             case "argmin" | "argmax", f, w:
                 return form(e.op, show(w), show(f, BIG)), BIG
             case "grad", f, w, point:
-                written = form("partial" if w.is_scalar else "grad", show(w), show(f, POWER))
+                written = form("partial" if w.is_scalar else "grad", show(w), self.differentiated(f, w))
                 return written if point is w else form("at", written, show(w), show(point)), BIG
             case "block", columns, *blocks:
                 rows = [blocks[k : k + columns] for k in range(0, len(blocks), columns)]
@@ -229,10 +289,36 @@ class _Printer:
                 return form("cases", self.lines(lines)), SUM
             case "invertible", a:
                 return form(e.op, show(a)), RELATION
+            case "normal" | "independent", *parts:
+                return form(e.op, *map(show, parts)), RELATION
             case "for_all", body, i:
                 return form(e.op, show(body), self.position(i)), RELATION
         sides = map(self.position if all(a.is_a("index") for a in e.args) else show, e.args)
         return f" {relation_sign(e, self.is_latex)} ".join(sides), RELATION
+
+    def size(self, size: Size) -> str:
+        if self.is_latex:
+            return sympy.latex(size)
+        written = str(size).replace(" ", "").replace("**", "^")
+        return written if len(written) == 1 else f"({written})"
+
+    def sized(self, letter: str, e: Expr, *sizes: Size) -> str:
+        if e not in self.untold:
+            return letter
+        written = self.form("by").join(map(self.size, sizes))
+        return self.form("sized", letter, written if self.is_latex or len(sizes) == 1 else f"({written})")
+
+    def is_taken(self, letter: str, i: Expr) -> bool:
+        """Whether the letter with the subscript i could be something else in this formula."""
+        whole = self.names.get(letter)
+        is_entry = whole is not None and whole.shape[0] == i.shape[0]
+        return is_entry or f"{letter}_{name(self.position(i), False)}" in self.names
+
+    def differentiated(self, f: Expr, w: Expr) -> str:
+        """∇L(v) would be read as the gradient at v, and ∇L(w)ᵀ as its transpose."""
+        call = f.args[0] if f.op in ("transpose", "inverse", "pow") else f
+        is_open = call.op == "named" and call.args[2:] and (call is not f or w not in f.free)
+        return self.form("group", self.show(f)) if is_open else self.show(f, POWER)
 
     def fraction(self, a: Expr, b: Expr) -> str:
         return self.form("div", self.inner(a, PRODUCT), self.inner(b, POWER))
@@ -248,8 +334,8 @@ class _Printer:
         inner_product = a.op == "mul" and a.is_scalar and not a.args[1].is_scalar
         if tightness < PRODUCT and not signed or inner_product and b.shape[0] != 1:
             left, signed = self.form("group", left), False
-        elif tightness == FRACTION and not self.is_latex:
-            left = self.form("group", left)
+        elif not self.is_latex and _ends_in_fraction(a):
+            left, signed = self.form("group", left), False
         big = b.op in _PREFIXES
         right = self.show(b, BIG if big else self.factor)
         numeric = re.match(r"[0-9]|\\frac\{[0-9]+\}\{[0-9]+\}", right) or b.op == "number"
@@ -269,11 +355,11 @@ class _Printer:
         written = self.show(a, ATOM)
         if op == "column":
             where = rf"\cdot {where}" if self.is_latex else f":,{where}"
-        elif op == "row" and self.is_latex and re.fullmatch(_CAPITAL, written):
+        elif op == "row" and self.is_latex and re.fullmatch(_CAPITAL, written) and not self.is_taken(name(written.lower(), False), indices[0]):
             written = written.lower()  # the rows of X are xᵢᵀ
         elif op == "row" and self.is_latex:
             return self.form("transpose", self.form("sub", f"{{{written}}}", rf"{where} \cdot"))
-        if self.is_latex and "_" in written and a.op in NAMES:
+        if self.is_latex and "_" in written and a.op in (*NAMES, "column", "identity", "ones", "zeros"):
             written = self.form("group", written)
         return self.form("sub", written, where)
 
