@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from regkit import course
+from regkit import check_command, course
 from regkit.homework import commands as homework
 
 
@@ -13,6 +13,7 @@ def main(argv: list[str] | None = None) -> int:
     )
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     course.register(subparsers)
+    check_command.register(subparsers)
     homework.register(subparsers)
     args = parser.parse_args(argv)
     try:

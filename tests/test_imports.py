@@ -22,7 +22,8 @@ MAY_IMPORT = {
     "__init__": {"solvers"},
     "homework": {"__init__", "solvers", "proof"},
     "exercises": {"proof", "homework"},
-    "cli": {"course", "homework"},
+    "check_command": {"proof"},
+    "cli": {"check_command", "course", "homework"},
 }
 # The same for the checker's layers. The evaluator judges the prover, so they share no algebra.
 PROOF_LAYERS = {

@@ -33,10 +33,14 @@ def _factors(e):
             return 1, [("ones", rows, 1)] * (rows != 1) + [("transpose", ("ones", cols, 1))]
         case "pow", a, p if p.args == (-1,):
             return _factors(a.I)
+        case "named", _, value if value.op == "mul" and value.args[1].is_a("index"):
+            return _factors(value)  # φ_i, defined as the row of Φ that prints so
+        case "row", a, i:
+            return _factors(a.T * i)
         case "symbol", raw, *rest:
             return 1, [(name(raw, is_latex=False), *rest)]
         case "column", a, i if a.op == "identity":
             return _factors(i)
-        case "transpose", a if a.op == "transpose" and a.args[0].op == "row":
+        case "transpose", a if a.op == "transpose":
             return _factors(a.args[0])
     return 1, [(e.op, *map(form, e.args))]

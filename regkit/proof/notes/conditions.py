@@ -1,21 +1,21 @@
 """Which hypotheses bear on a step, and whether an equation in prose is itself one."""
 
 from ..language.expr import Expr, unfold, walk
-from ..reports.verdict import Verdict
-from ..reports.wording import Style
+from ..language.shapes import COMPARISONS
+from .steps import Step
 
 
-def _symbols(*roots: Expr) -> set[Expr]:
+def symbols(*roots: Expr) -> set[Expr]:
     """Without sizes and indices, which most formulas share."""
     return {s for e in roots for s in e.free if not s.is_a("integer") and not s.is_a("index")}
 
 
 def relevant(hypotheses: list[Expr], *roots: Expr) -> list[Expr]:
     """Those that share a symbol with the roots, or with one that does."""
-    reached, found = _symbols(*roots), set[Expr]()
-    while new := {h for h in hypotheses if not _symbols(h) or _symbols(h) & reached} - found:
+    reached, found = symbols(*roots), set[Expr]()
+    while new := {h for h in hypotheses if not symbols(h) or symbols(h) & reached} - found:
         found |= new
-        reached |= _symbols(*new)
+        reached |= symbols(*new)
     return [h for h in dict.fromkeys(hypotheses) if h in found]
 
 
@@ -23,38 +23,55 @@ def _written(e: Expr) -> set[Expr]:
     """The symbols that stand on the page, and not only inside a definition."""
     shown = list(walk(e, enter=lambda x: x.op != "named"))
     arguments = (a for x in shown if x.op == "named" for a in x.args[2:])
-    return _symbols(e) & {*shown, *walk(*arguments)}
+    return symbols(e) & {*shown, *walk(*arguments)}
 
 
-def is_condition(
-    claim: Expr, given: list[Expr], premises: list[Expr], is_first: bool, is_last: bool
-) -> bool:
+def is_condition(step: Step, given: list[Expr], is_inline: bool) -> bool:
     """y = Xβ + ε, XᵀX = I and ∇L = 0 tie down a symbol that only one side knows of.
 
     A slip such as (AB)ᵀ = AᵀBᵀ has the same symbols on both sides.
     """
-    if premises:
-        return bool(_written(claim) - _symbols(*given))  # it brings in a symbol, such as ŵ for w
-    is_lone = is_first and is_last
-    if len(claim.parts) != 2:
-        return is_lone
+    claim = step.claim
+    if step.premises:  # an argument may bring in a symbol, as when w becomes ŵ
+        return bool(_written(claim) - symbols(*step.premises, *given))
+    if claim.op not in COMPARISONS:
+        return True
     left, right = claim.parts
-    if claim.op != "eq" and is_lone:
-        return (
-            True if not (_symbols(left) and _symbols(right)) else _symbols(left) != _symbols(right)
-        )
-    if not is_lone:  # a chain may open with a definition, and close by setting something to 0
-        opens = is_first and left.op == "symbol" and left not in right.free
-        closes = is_last and (right.op == "symbol" and right not in left.free or not right.free)
-        is_tied = any(_symbols(h) & _written(left) for h in given)
-        return opens or closes and bool(_written(left) - _symbols(right)) and not is_tied
-    known = [_symbols(side, *relevant(given, side)) for side in (left, right)]
-    if unfold(left).op == "grad" and known[1] and known[1] <= known[0]:
+    only_left, only_right = _one_sided(claim, given)
+    is_apart = not symbols(left) & symbols(right)
+    if not (step.is_first and step.is_last):
+        # A chain may open with a definition, and close by setting something to 0.
+        opens = step.is_first and _is_name(left) and left.op != "named" and is_apart
+        closes = step.is_last and is_apart and (not symbols(right) or _is_name(right))
+        is_open = bool(_written(left) & only_left)
+        return opens and is_open or closes and (is_open or is_inline)
+    if is_inline and (
+        any(_is_name(side) or not side.free for side in claim.parts) or claim.op != "eq"
+    ):
+        return True  # "when A = I", "so the slope is ŵ = 4"
+    if not symbols(claim):
+        return bool(claim.free) and (claim.op != "eq" or _is_name(left))  # n > d, n = 100
+    if unfold(left).op == "grad" and symbols(right) and not only_right:
         return False
     is_defined = any(e.op == "named" for e in walk(claim))
-    is_property = len(known[0] | known[1]) == 1 and not is_defined and not left.is_scalar  # H² = H
-    return is_property or bool(_written(claim) & (known[0] ^ known[1]))
+    is_property = len(symbols(claim)) == 1 and not is_defined and not left.is_scalar  # H² = H
+    is_unconstrained = any(s.random and s not in symbols(*given) for s in only_left ^ only_right)
+    return is_property or is_unconstrained or bool(_written(claim) & (only_left | only_right))
 
 
-def in_words(verdict: Verdict, style: Style) -> str:
-    return verdict._repr_markdown_() if style.is_latex else repr(verdict)
+def exchanged(step: Step, given: list[Expr]) -> tuple[Expr, Expr] | None:
+    """A symbol that comes and one that leaves, as when X = QR is used but only said in words."""
+    if step.claim.op not in COMPARISONS or step.premises:
+        return None
+    gone, new = (found & _written(step.claim) for found in _one_sided(step.claim, given))
+    return (min(new, key=str), min(gone, key=str)) if gone and new else None
+
+
+def _one_sided(claim: Expr, given: list[Expr]) -> tuple[set[Expr], set[Expr]]:
+    """The symbols that only the left side reaches, with the hypotheses, and only the right."""
+    left, right = (symbols(side, *relevant(given, side)) for side in claim.parts)
+    return left - right, right - left
+
+
+def _is_name(e: Expr) -> bool:
+    return e.op in ("symbol", "named") or e.op in ("entry", "row") and _is_name(e.args[0])

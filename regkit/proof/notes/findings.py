@@ -2,28 +2,29 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from ..checking import SECONDS, decide
 from ..language.expr import Expr
 from ..language.shapes import ShapeError
-from ..parsing.passages import Chain, Piece, chains
 from ..parsing.tex import NotRead
-from ..parsing.tokens import tokens
-from ..reading.reader import Reader, Reading, line_of, placed
+from ..reading.reader import Reader, line_of
 from ..reports.verdict import Verdict
 from ..reports.wording import MARKDOWN, TEXT
 from ..text import printing
-from . import conditions
+from .conditions import exchanged, is_condition, relevant, symbols
+from .steps import Failure, Skip, Step, steps
 
 Outcome = Literal["proved", "refuted", "ill-shaped", "unknown", "not read", "skipped", "read"]
-DIRECTIVE = re.compile(r"\s*(?:%+\s*)?(let|given)\b(.*)", re.IGNORECASE | re.DOTALL)
+MAX_TYPED_LINES = 200
+_RECENT = 4  # how many of the equations stated earlier are tried as a step's missing hypothesis
 
 
 class Finding(NamedTuple):
     line: int
     verdict: Outcome
-    message: str  # plain text, or Markdown if that was asked for
+    message: str
     latex: str = ""  # the step as it was understood
     text: str = ""  # the same, as text
 
@@ -44,181 +45,123 @@ class Checker:
     ) -> None:
         self.reader, self.is_prose, self.seconds = reader, is_prose, seconds
         self.style = MARKDOWN if markdown else TEXT
-        self.stated: list[tuple[int, Expr]] = []  # the equations that were skipped, by line
+        self.stated: dict[Expr, int] = {}  # the equations that were skipped, with their lines
+        self.unread: dict[Expr, int] = {}  # the symbols of hypotheses that were not read
         self.verdicts: dict[tuple[Expr, ...], Verdict] = {}
 
     def declare(self, word: str, text: str, line: int) -> list[Finding]:
-        """`word` is let or given."""
+        """`word` is let or given. Only a failure is reported."""
         try:
-            (self.reader.let if word.lower() == "let" else self.reader.given)(text)
+            (self.reader.let if word == "let" else self.reader.given)(text)
         except ValueError as error:
-            return [_refusal(error, line)]
+            if word == "given":
+                self.unread |= dict.fromkeys(symbols(*self.reader.mentioned(text)), line)
+            return [_refusal(error, line + (error.line - 1 if isinstance(error, NotRead) else 0))]
         return []
 
-    def formula(self, text: str, line: int) -> Iterator[Finding]:
+    def assume(self, text: str, line: int) -> Iterator[Finding]:
+        """A formula that is marked as given."""
+        for item in steps(text, self.reader, is_typed=False):
+            where = line + line_of(text, item.at) - 1
+            if isinstance(item, Step):
+                self.reader.hypotheses.append(item.claim)
+                yield _finding(item, where, "skipped", "it is marked as given")
+            else:
+                self.unread |= dict.fromkeys(symbols(*self.reader.mentioned(text)), where)
+                yield (
+                    _refusal(item.error, where)
+                    if isinstance(item, Failure)
+                    else Finding(where, "not read", item.reason)
+                )
+
+    def formula(self, text: str, line: int, is_inline: bool = False) -> Iterator[Finding]:
         """`line` is where the text starts."""
-        try:
-            with placed(text):
-                is_typed = not self.is_prose and "\\\\" not in text
-                found = chains(tokens(text, self.reader.macros), is_typed)
-        except NotRead as error:
-            yield _refusal(error, line)
-            return
-        reading = Reading(self.reader)
-        premises: list[Expr] | None = []  # what an arrow argues from; None if that was not read
-        current: list[Expr] | None = []
-        link = ""
-        for k, chain in enumerate(found):
-            if chain.link != "and":
-                link = chain.link or ("" if self.is_prose or not k else "follows")
-                premises = None if current is None or premises is None else premises + current
-                premises, last, current = premises if link else [], current, []
-            is_premise = not link and any(
-                c.link in ("iff", "implies") for c in _same_passage(found[k + 1 :])
-            )
-            for step in self.steps(chain, reading, text, line):
-                if isinstance(step, Finding):
-                    current = None
-                    yield step
-                    continue
-                current = None if current is None else [*current, step.claim]
-                if not link:
-                    is_start = (
-                        is_premise
-                        or not self.is_prose
-                        and len(found) > 1
-                        and len(chain.pieces) == 2
-                    )
-                    yield self.judged(step, [], is_start and "start")
-                elif premises is None or not premises:
-                    yield step.finding("skipped", "what it follows from was not read")
-                else:
-                    yield self.judged(step, premises)
-            if (
-                link == "iff"
-                and last
-                and current
-                and all(c.link != "and" for c in found[k + 1 : k + 2])
-            ):
-                for claim in last:
-                    back = self.judged(step._replace(claim=claim), current)  # type: ignore
-                    if back.verdict not in ("proved", "read"):
-                        yield back._replace(message=f"Backwards, ⟸: {back.message}")
-
-    def steps(
-        self, chain: Chain, reading: Reading, text: str, line: int
-    ) -> Iterator["Step | Finding"]:
-        """A member that is not read is reported once, and the members beside it are compared."""
-        before: Piece | None = None
-        relation = None
-        for k, piece in enumerate(chain.pieces):
-            where = line + line_of(text, piece.at) - 1
-            sign = piece.relation
-            if sign and sign.text == "≈" or not piece.tokens and not k:
-                before = relation = None
-                if sign:
-                    yield Finding(where, "skipped", "only =, ≤, ≥, <, > and ≠ are checked")
-            elif (
-                relation and sign and sign.text not in ("=", relation.text) and relation.text != "="
-            ):
-                before = relation = None
-            elif sign and (relation is None or relation.text == "="):
-                relation = sign
-            if not piece.tokens and not k or len(chain.pieces) == 1 and self.is_prose:
-                continue
-            try:
-                with placed(text):
-                    if not (sign and sign.text == "~"):
-                        alone = reading.formula(piece.tokens, may_be_open=True)
-            except ValueError as error:
-                yield _refusal(error, line, where)
-                continue
-            if len(chain.pieces) == 1:
-                step = Step(where, alone, "", True, True)
-                yield step.finding("skipped", "there is no = to check") if alone.shape else step
-            elif before and relation:
+        for item in steps(text, self.reader, is_typed=not self.is_prose and "\\\\" not in text):
+            where = line + line_of(text, item.at) - 1
+            if isinstance(item, Skip):
+                yield Finding(where, "skipped", item.reason)
+            elif isinstance(item, Failure):
+                # A sentence has many a "where y = 3" or "p(x) = …" that was never meant for us.
+                is_aside = item.is_between_lone_sides or not isinstance(item.error, ShapeError)
+                found = _refusal(item.error, where)
+                yield (
+                    found._replace(verdict="skipped")
+                    if is_inline and is_aside or item.is_example and self.is_prose
+                    else found
+                )
+            else:
                 try:
-                    with placed(text):
-                        claim = reading.step(before.tokens, relation, piece.tokens)
-                    doubts = [d.reason for d in reading.doubts if d.affects_value]
-                    doubts += [chain.caveat] * bool(chain.caveat)
-                    doubts += ["it is written as a definition"] * (relation.text == ":=")
-                    is_first, is_last = before is chain.pieces[0], piece is chain.pieces[-1]
-                    yield Step(where, claim, next(iter(doubts), ""), is_first, is_last)
-                except ValueError as error:
-                    yield _refusal(error, line, where)
-            before, relation = piece, None
+                    verdict, message = self.judged(item, where, is_inline)
+                except ValueError as error:  # such as two things with one name
+                    verdict, message = "not read", str(error)
+                if not item.is_backwards:
+                    yield _finding(item, where, verdict, message)
+                elif verdict not in ("proved", "read"):
+                    yield _finding(item, where, verdict, f"The ⟸ half fails. {message}")
 
-    def judged(self, step: "Step", premises: list[Expr], role: str | bool = False) -> Finding:
+    def judged(self, step: Step, line: int, is_inline: bool) -> tuple[Outcome, str]:
         if self.seconds is None:
-            return step.finding("read", "")
-        given = premises + conditions.relevant(self.reader.hypotheses, step.claim, *premises)
-        try:
-            verdict = self.decide(step.claim, given)
-            if not verdict:
-                if role == "start":
-                    return step.finding("skipped", "taken as the starting point")
-                if self.is_prose and (excuse := self.excuse(step, given, premises, verdict)):
-                    return step.finding("skipped", excuse)
-        except ValueError as error:
-            return step.finding("not read", str(error))
-        if verdict.status == "refuted" and step.doubt:
-            return step.finding("not read", f"it fails as read, but {step.doubt}")
-        return step.finding(verdict.status, conditions.in_words(verdict, self.style))
-
-    def excuse(
-        self, step: "Step", given: list[Expr], premises: list[Expr], verdict: Verdict
-    ) -> str:
-        """Why a step that was not proved may be no claim that it always holds."""
-        if conditions.is_condition(step.claim, given, premises, step.is_first, step.is_last):
-            self.stated.append((step.line, step.claim))
-            return "it seems to define or assume something"
-        recent = [s for s in self.stated if s[1].free & step.claim.free][-4:]
-        for tried in [[s] for s in reversed(recent)] + [recent] * (len(recent) > 1):
-            more = conditions.relevant(self.reader.hypotheses, step.claim, *(s for _, s in tried))
-            try:
-                if self.decide(step.claim, [*premises, *more, *(s for _, s in tried)]):
-                    used = "; ".join(f"{s} (line {line})" for line, s in tried)
-                    return f'it holds given {used}: mark that "given" to have this checked'
-            except ValueError:  # the names have been declared again since
-                continue
-        return ""
-
-    def decide(self, claim: Expr, given: list[Expr]) -> Verdict:
-        key = (claim, *given)
-        if key not in self.verdicts:
-            self.verdicts[key] = decide(claim, given, seconds=self.seconds or SECONDS)
-        return self.verdicts[key]
-
-
-class Step(NamedTuple):
-    line: int
-    claim: Expr
-    doubt: str  # why a counterexample would not show a slip
-    is_first: bool
-    is_last: bool
-
-    def finding(self, verdict: Outcome, message: str) -> Finding:
-        return Finding(
-            self.line, verdict, message, printing.latex(self.claim), printing.text(self.claim)
+            return "read", ""
+        given = relevant(self.reader.hypotheses, step.claim, *step.premises)
+        excuse = ""
+        if step.is_start and (step.is_first or self.is_prose):
+            excuse = "it is the starting point"
+        elif self.is_prose and is_condition(step, given, is_inline):
+            excuse = "it seems to define or assume something"
+        # What may be no claim at all gets little time, and what holds anyway needs no premises.
+        is_doubtful = bool(excuse or step.premises)
+        verdict = self.decide(step.claim, given, self.seconds / (6 if is_doubtful else 1))
+        if not verdict and step.premises:
+            verdict = self.decide(step.claim, [*step.premises, *given], self.seconds)
+        if not verdict and excuse:
+            self.stated.pop(step.claim, None)
+            self.stated[step.claim] = line
+            return "skipped", excuse
+        if (
+            not verdict
+            and self.is_prose
+            and (used := self.missing_hypotheses(step, self.seconds / 6))
+        ):
+            listed = " and ".join(f"{e} (line {self.stated[e]})" for e in used)
+            return "skipped", f'it holds if {listed}: mark that "given" to have this checked'
+        unread = [self.unread[s] for s in symbols(step.claim, *given) if s in self.unread]
+        doubt = step.doubt or "".join(
+            f"the hypothesis on line {k} was not read" for k in unread[:1]
         )
+        if verdict.status == "refuted" and doubt:
+            return "not read", f"it fails as read, but {doubt}"
+        if verdict.status == "refuted" and self.is_prose and (pair := exchanged(step, given)):
+            return "unknown", 'it is false unless {} is tied to {}: say how, with "given"'.format(
+                *pair
+            )
+        return verdict.status, verdict._repr_markdown_() if self.style.is_latex else repr(verdict)
+
+    def missing_hypotheses(self, step: Step, seconds: float) -> list[Expr]:
+        """Equations stated earlier, such as y = Xβ + ε, from which the step does follow."""
+        own = symbols(step.claim)
+        near = sorted((e for e in self.stated if symbols(e) & own), key=lambda e: symbols(e) <= own)
+        near = near[-_RECENT:]
+        for tried in [[e] for e in reversed(near)] + [near] * (len(near) > 1):
+            given = [*step.premises, *relevant(self.reader.hypotheses, step.claim, *tried), *tried]
+            with suppress(ValueError):  # a name in it has been declared again since
+                if self.decide(step.claim, given, seconds):
+                    return tried
+        return []
+
+    def decide(self, claim: Expr, given: list[Expr], seconds: float) -> Verdict:
+        known = self.verdicts.get((claim, *given))
+        if known is None or known.status == "unknown":
+            known = self.verdicts[claim, *given] = decide(claim, given, seconds=seconds)
+        return known
 
 
-def _same_passage(rest: list[Chain]) -> Iterator[Chain]:
-    for chain in rest:
-        yield chain
-        if chain.link != "and":
-            return
+def _finding(step: Step, line: int, verdict: Outcome, message: str) -> Finding:
+    return Finding(line, verdict, message, printing.latex(step.claim), printing.text(step.claim))
 
 
-def _refusal(error: ValueError, start: int, line: int = 0) -> Finding:
-    if isinstance(error, NotRead):
-        return Finding(start + error.line - 1, "not read", str(error))
-    return Finding(
-        line or start,
-        "ill-shaped" if isinstance(error, ShapeError) else "not read",
-        " ".join(str(error).split()),
-    )
+def _refusal(error: ValueError, line: int) -> Finding:
+    verdict: Outcome = "ill-shaped" if isinstance(error, ShapeError) else "not read"
+    return Finding(line, verdict, " ".join(str(error).split()))
 
 
 def check_text(
@@ -230,19 +173,23 @@ def check_text(
 ) -> list[Finding]:
     """Judge each step of typed lines, among which `let …` and `given …` lines declare symbols.
 
-    Each step gets `seconds` of processor time. With None nothing is proved, and a step that was
-    understood has the verdict "read". A blank line starts a new derivation.
+    A blank line starts a new derivation. Each step gets `seconds` of processor time. With None
+    nothing is proved, and a step that was understood has the verdict "read". With `markdown`,
+    the messages of proved, refuted and unknown steps are typeset.
     """
+    lines = text.splitlines()
+    if len(lines) > MAX_TYPED_LINES:
+        return [Finding(1, "not read", f"at most {MAX_TYPED_LINES} lines are checked at a time")]
     checker = Checker(reader or Reader(), is_prose=False, markdown=markdown, seconds=seconds)
     findings: list[Finding] = []
     block: list[str] = []
-    for number, line in enumerate([*text.splitlines(), ""], 1):
-        directive = DIRECTIVE.fullmatch(line)
+    for number, line in enumerate([*lines, ""], 1):
+        directive = re.fullmatch(r"\s*(?:%+\s*)?(let|given)\b:?(.*)", line, re.IGNORECASE)
         if directive or not line.strip():
             findings += checker.formula("\n".join(block), number - len(block))
             block = []
         if directive:
-            findings += checker.declare(directive[1], directive[2], number)
+            findings += checker.declare(directive[1].lower(), directive[2], number)
         elif line.strip():
             block.append(line)
     return findings

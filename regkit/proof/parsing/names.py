@@ -108,10 +108,10 @@ class Scope(dict[Name, Expr]):
         return {name.stem for name in self}
 
 
-def undeclared(name: Name, at: int) -> NotRead:
+def undeclared(name: Name, at: int, is_called: bool = False) -> NotRead:
+    if name.sub in ("i", "j", "ij"):  # the subscript will pick from the whole
+        name = name._replace(sub="")
     shape = "n x d" if name.stem[0].isupper() else "n"
-    return NotRead(
-        f'{name} is not declared: add a line such as "let {name}: {shape}", '
-        f'"let {name}: scalar" or "let {name} = …"',
-        at,
-    )
+    ways = f'"let {name}: {shape}", "let {name}: scalar" or "let {name} = …"'
+    ways = f'"let {name}(w) = …"' if is_called else ways
+    return NotRead(f"{name} is not declared: add a line such as {ways}", at)

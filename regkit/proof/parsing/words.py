@@ -138,7 +138,10 @@ class _Words:
         return [first._replace(kind="places", inner=tuple(inner))]
 
     def number(self) -> Token:
-        first, written = self.ahead(), "".join("b" if t.bold else t.text[:1] for t in self.run(limit=200))
+        first, written = (
+            self.ahead(),
+            "".join("b" if t.bold else t.text[:1] for t in self.run(limit=200)),
+        )
         if first.bold:  # 𝟏𝟏ᵀ is not eleven
             return self.take(1)[0]
         power = "" if "e" in self.stems else r"(e[-+]?\d{1,2}(?!\d))?"
@@ -185,6 +188,9 @@ class _Words:
         last = self.done[-1] if self.done else END
         if text in lexicon.TYPED_ACCENTS and last.kind == "name" and not first.spaced:
             self.done[-1] = last._replace(text=last.text + lexicon.ACCENTS[text])
+        elif text in lexicon.TYPED_ACCENTS and self.ahead().is_("open", "("):
+            inside = spelling(self.take(self.bracket_length())[1:-1])
+            self.done.append(first._replace(kind="name", text=inside + lexicon.ACCENTS[text]))
         elif text in lexicon.FUNCTIONS and (text not in self.stems or first.is_("word", "E")):
             if text == "norm" and self.ahead().text == "1":
                 text += self.take(1)[0].text

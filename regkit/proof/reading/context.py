@@ -44,7 +44,7 @@ class Context:
         if op in ("add", "sub", *COMPARISONS) and ZERO not in parts:
             for one, other in zip(*(part.shape for part in parts), strict=False):
                 self.sizes.fit(one, other)
-        if op in ("inverse", "trace", "det", "invertible") and parts[0].shape:
+        if op in ("inverse", "trace", "det", "invertible", "pow") and parts[0].shape:
             self.sizes.fit(*parts[0].shape)
         try:
             return Expr(op, *parts)

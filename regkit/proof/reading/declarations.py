@@ -75,7 +75,11 @@ def _definition(
         context.sizes.require_known(value)
         return notation.define(name.latex, value, *parameters)
 
-    return name, context.sizes.settle(read)
+    try:
+        return name, context.sizes.settle(read)
+    except ValueError:
+        scope.pop(name, None)  # or what follows would be judged by its old meaning
+        raise
 
 
 def _symbol(name: Name, tokens: list[Token], sign: Token, scope: Scope) -> tuple[Expr, list[Expr]]:

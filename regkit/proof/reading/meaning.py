@@ -101,7 +101,10 @@ class Meaning:
         result, summed = None, set[str]()
         for sign, factors in terms:
             t, is_minus = sign or factors[0].head, sign is not None and sign.text == "-"
-            term = self.product(deque(factors), leading_minus=is_minus and result is None)
+            queue = deque(factors)
+            term = self.product(queue, leading_minus=is_minus and result is None)
+            if queue:  # as in (∂L/∂w)|_{w = v}
+                term = self.at_point(term, queue)
             if any(s.is_a("index") and s.args[0] in summed for s in term.free):
                 raise NotRead("is this term inside the sum before it? Put brackets", t.at)
             summed |= (
@@ -329,7 +332,7 @@ class Meaning:
             return self.function(
                 t._replace(text="expect" if t.text == "E" else "var"), scripts, queue
             )
-        raise subscripts.missing(t, scripts)
+        raise subscripts.missing(t, scripts, _is_call(queue) and not queue[0].head.spaced)
 
     def scripted(self, value: Expr, scripts: list[Token], t: Token) -> Expr:
         sub = next(
@@ -437,6 +440,10 @@ class Meaning:
         if _is_call(queue, "([{"):
             f = queue.popleft()
             f = f._replace(inside=f.inside or self.items(f.head.inner, f.head.at))
+            if t.text == "norm":
+                return self.norm(
+                    t._replace(text="‖"), self.single(f.inside or Items(()), t), list(f.scripts)
+                )
             return self.applied(t, f, queue), [*scripts, *f.scripts]
         return operators.apply(self.context, t, [self.bare_operand(t, queue)]), scripts
 
@@ -511,7 +518,8 @@ class Meaning:
             is_trailing
             and len(rest) > 1
             or t.kind == "name"
-            and size is None and "=" not in lower
+            and size is None
+            and "=" not in lower
             and i not in body.free
         ):
             raise NotRead(f"how far does the {t.text} reach? Put brackets", t.at)
@@ -547,6 +555,24 @@ class Meaning:
                 context.sizes.fit(size, s.shape[0])
                 raise NotRead(f"{text} runs over {s.shape[0]} in a definition, but not here", t.at)
         return self.node(t, op, value, i)
+
+    def at_point(self, e: Expr, queue: Factors) -> Expr:
+        """The derivative e, evaluated where the bar at the head of the queue says."""
+        at = queue.popleft()
+        where = self.of(at.head.inner, at.head)
+        is_plain = e.op == "grad" and e.args[1] is e.args[2] and not at.scripts and not queue
+        if not is_plain or where.op != "eq" or where.args[0] is not e.args[1]:
+            raise NotRead(
+                "only a derivative can be evaluated at a point, as in ∇_w f |_{w = v}", at.head.at
+            )
+        f, w, point = *e.args[:2], where.args[1]
+        return self.node(
+            at.head,
+            "grad",
+            f,
+            w,
+            Expr("zeros", *w.shape) if point is ZERO and not w.is_scalar else point,
+        )
 
     def derivative(self, t: Token, scripts: list[Token], queue: Factors) -> Expr:
         variables = [self.of(s.inner, s) for s in scripts if s.is_("script", "_")]
@@ -589,19 +615,13 @@ class Meaning:
             raise NotRead("write the variable as a subscript, as in ∇_w", t.at)
         if point is None:
             f = self.whole(queue, t)
-        if queue:
-            at = queue.popleft().head
-            where = self.of(at.inner, at)
-            if where.op != "eq" or where.args[0] is not variables[-1]:
-                raise NotRead(f"write the point as {variables[-1]} = …", at.at)
-            point = where.args[1]
         variables *= 1 + len(orders)
         if point is ZERO and not variables[-1].is_scalar:
             point = Expr("zeros", *variables[-1].shape)
         for k, w in enumerate(variables, 1):
             at_end = point if point is not None and k == len(variables) else w
             f = operators.derivative(self.context, t, f, w, at_end)
-        return f
+        return self.at_point(f, queue) if queue else f
 
 
 _SHOWN = {"expect": "E", "trace": "tr"}

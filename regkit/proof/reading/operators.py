@@ -30,8 +30,6 @@ def apply(context: Context, t: Token, operands: list[Expr]) -> Expr:
             return context.node(t, op, a)
         case "sqrt", a:
             return context.node(t, "pow", a, number(Fraction(1, 2)))
-        case "norm", a:
-            return norm(context, t._replace(text="‖"), a, "", False)
         case "sign", a:
             above, below = context.node(t, "gt", a, ZERO), context.node(t, "lt", a, ZERO)
             return context.node(t, "cases", number(1), above, number(-1), below, ZERO)

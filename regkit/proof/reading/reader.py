@@ -86,6 +86,13 @@ class Reader:
                 self.hypotheses.append(statement)
         return self
 
+    def mentioned(self, text: str) -> list[Expr]:
+        """What a text that could not be read seems to speak of."""
+        with suppress(NotRead):
+            letters = {t.text for t in _all(tokens(text, self.macros))}
+            return [e for name, e in self.scope.items() if name.stem in letters]
+        return list(self.scope.values())
+
     def read(self, text: str, like: Expr | None = None) -> Expr:
         """One term or statement. A bare I or 0 takes its size from `like`."""
         with placed(text):
@@ -152,7 +159,9 @@ class Reading:
             if not may_be_open:
                 self.sizes.require_known(e)
             for at in self.sizes.borrowed.intersection(t.at for t in _all(parts)):
-                self.doubts.append(Doubt("nothing tells the size of an I or a 1: write I_n or 1_n", at, True))
+                self.doubts.append(
+                    Doubt("nothing tells the size of an I or a 1: write I_n or 1_n", at, True)
+                )
             return e
 
         try:

@@ -28,7 +28,9 @@ class Sizes:
         self.origins: dict[sympy.Symbol, Token] = {}
         self.known: dict[sympy.Symbol, Size] = {}
         self.defaults: dict[sympy.Symbol, Size] = {}
-        self.borrowed: set[int] = set()  # where an I or 1 took its size from another, for want of better
+        self.borrowed: set[int] = (
+            set()
+        )  # where an I or 1 took its size from another, for want of better
         self.made: Counter[int] = Counter()
 
     def unknown(self, origin: Token, default: Size = None, shared_as: str = "") -> Size:

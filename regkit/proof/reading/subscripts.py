@@ -27,7 +27,9 @@ def new_index(scope: Scope, text: str, size: Size) -> Expr:
     """It keeps the spelling of a declared one, which definitions may hold."""
     name = index_name(text)
     known = scope.find(name)
-    written = known.args[0] if known and known.is_a("index") else name._replace(sup="").latex + name.sup
+    written = (
+        known.args[0] if known and known.is_a("index") else name._replace(sup="").latex + name.sup
+    )
     return symbol(written, (size, 1), "index")
 
 
@@ -101,7 +103,11 @@ def _tie(context: Context, value: Expr, text: str, name: Name, t: Token) -> None
     i = context.bound.get(index_name(text))
     if i is None and text not in context.open_indices:
         return
-    own = [s for s in value.free if s.is_a("index") and s.args[0] == new_index(context.scope, text, 1).args[0]]
+    own = [
+        s
+        for s in value.free
+        if s.is_a("index") and s.args[0] == new_index(context.scope, text, 1).args[0]
+    ]
     if not own and (i is not None or text in _USUAL_INDICES):
         raise NotRead(
             f"{name} is declared as one thing, which does not vary with {text}: declare the "
@@ -122,8 +128,8 @@ def picked(context: Context, t: Token, text: str) -> Expr | None:
     return index(context, text, t) if t.text == "e" else None
 
 
-def missing(t: Token, scripts: list[Token]) -> NotRead:
+def missing(t: Token, scripts: list[Token], is_called: bool = False) -> NotRead:
     parts = {s.text: spelling(s.inner) for s in reversed(scripts) if s.kind == "script"}
     sup = parts.get("^", "")
     is_label = re.fullmatch(r"\*|\(.*\)|[^\W\d]{2,}", sup)
-    return undeclared(Name(t.text, parts.get("_", ""), sup if is_label else ""), t.at)
+    return undeclared(Name(t.text, parts.get("_", ""), sup if is_label else ""), t.at, is_called)

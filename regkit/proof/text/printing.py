@@ -76,9 +76,8 @@ _OPENS = re.compile(r"(\\left)?\(")
 _ACCENTS = {"hat": "\u0302", "tilde": "\u0303", "bar": "\u0304"}
 
 
-def latex(e: Expr, within: Expr | None = None) -> str:
-    """`within` is the formula that e is cut from."""
-    return _Printer(e if within is None else within, is_latex=True).show(e)
+def latex(e: Expr) -> str:
+    return _Printer(e, is_latex=True).show(e)
 
 
 def text(e: Expr) -> str:
@@ -221,7 +220,11 @@ class _Printer:
                 return name(raw, self.is_latex) + inside, ATOM
             case "ones", rows, cols if cols != 1:
                 row = form("transpose", self.sized(form("ones"), e, cols))
-                return (row, POWER) if rows == 1 else (self.sized(form("ones"), e, rows) + row, PRODUCT)
+                return (
+                    (row, POWER)
+                    if rows == 1
+                    else (self.sized(form("ones"), e, rows) + row, PRODUCT)
+                )
             case "ones", rows, _:
                 return self.sized(form("ones"), e, rows), ATOM
             case "zeros", rows, cols:
@@ -231,14 +234,17 @@ class _Printer:
             case ("pi",):
                 return form("pi"), ATOM
             case "add" | "sub", a, b:
-                is_enclosed = any(i in b.free for i in _open_indices(a))  # or it would seem summed
-                return f"{show(a, ATOM if is_enclosed else SUM)} {'+' if e.op == 'add' else '-'} {show(b, BIG)}", SUM
+                seems_summed = any(i in b.free for i in _open_indices(a))
+                left = show(a, ATOM if seems_summed else SUM)
+                return f"{left} {'+' if e.op == 'add' else '-'} {show(b, BIG)}", SUM
             case "neg", a:
                 return "-" + show(a, BIG), SUM
             case "mul", a, b:
                 return self.product(a, b)
             case "div", a, b:
                 return self.fraction(a, b), FRACTION
+            case "transpose" | "inverse", a if self.is_latex and a.op == "entry" and a.args[2:]:
+                return form(e.op, form("group", show(a))), POWER  # not the entry of the inverse
             case "transpose" | "inverse", a:
                 return form(e.op, self.base(a)), POWER
             case "pow", a, p if p.args == (0.5,):
@@ -266,7 +272,9 @@ class _Printer:
                 return self.entry(e.op, a, indices), ATOM
             case "sum" | "product", body, i:
                 picks = (x for x in _visible(body) if x.op in ("entry", "row", "column"))
-                is_told = any(i in x.args[1:] and x.args[0].op in ("symbol", "named") for x in picks)
+                is_told = any(
+                    i in x.args[1:] and x.args[0].op in ("symbol", "named") for x in picks
+                )
                 size = self.size(i.shape[0])
                 is_trailing = e.op == "product" and body.op == "mul" and i not in body.args[1].free
                 written = show(body, ATOM if is_trailing else BIG)
@@ -276,7 +284,9 @@ class _Printer:
             case "argmin" | "argmax", f, w:
                 return form(e.op, show(w), show(f, BIG)), BIG
             case "grad", f, w, point:
-                written = form("partial" if w.is_scalar else "grad", show(w), self.differentiated(f, w))
+                written = form(
+                    "partial" if w.is_scalar else "grad", show(w), self.differentiated(f, w)
+                )
                 return written if point is w else form("at", written, show(w), show(point)), BIG
             case "block", columns, *blocks:
                 rows = [blocks[k : k + columns] for k in range(0, len(blocks), columns)]
@@ -306,12 +316,14 @@ class _Printer:
         if e not in self.untold:
             return letter
         written = self.form("by").join(map(self.size, sizes))
-        return self.form("sized", letter, written if self.is_latex or len(sizes) == 1 else f"({written})")
+        return self.form(
+            "sized", letter, written if self.is_latex or len(sizes) == 1 else f"({written})"
+        )
 
     def is_taken(self, letter: str, i: Expr) -> bool:
         """Whether the letter with the subscript i could be something else in this formula."""
         whole = self.names.get(letter)
-        is_entry = whole is not None and whole.shape[0] == i.shape[0]
+        is_entry = whole is not None and (whole.shape[0] == i.shape[0] or letter == "e")
         return is_entry or f"{letter}_{name(self.position(i), False)}" in self.names
 
     def differentiated(self, f: Expr, w: Expr) -> str:
@@ -332,9 +344,8 @@ class _Printer:
         signed = signed and not _reaches_right(a)  # but (-log a) b does
         # Without brackets, (wᵀx) X would read as a product of shapes that do not fit.
         inner_product = a.op == "mul" and a.is_scalar and not a.args[1].is_scalar
-        if tightness < PRODUCT and not signed or inner_product and b.shape[0] != 1:
-            left, signed = self.form("group", left), False
-        elif not self.is_latex and _ends_in_fraction(a):
+        is_open = inner_product and b.shape[0] != 1 or not self.is_latex and _ends_in_fraction(a)
+        if tightness < PRODUCT and not signed or is_open:
             left, signed = self.form("group", left), False
         big = b.op in _PREFIXES
         right = self.show(b, BIG if big else self.factor)
@@ -355,11 +366,20 @@ class _Printer:
         written = self.show(a, ATOM)
         if op == "column":
             where = rf"\cdot {where}" if self.is_latex else f":,{where}"
-        elif op == "row" and self.is_latex and re.fullmatch(_CAPITAL, written) and not self.is_taken(name(written.lower(), False), indices[0]):
+        elif (
+            op == "row"
+            and self.is_latex
+            and re.fullmatch(_CAPITAL, written)
+            and not self.is_taken(name(written.lower(), False), indices[0])
+        ):
             written = written.lower()  # the rows of X are xᵢᵀ
         elif op == "row" and self.is_latex:
             return self.form("transpose", self.form("sub", f"{{{written}}}", rf"{where} \cdot"))
-        if self.is_latex and "_" in written and a.op in (*NAMES, "column", "identity", "ones", "zeros"):
+        if (
+            self.is_latex
+            and "_" in written
+            and a.op in (*NAMES, "column", "identity", "ones", "zeros")
+        ):
             written = self.form("group", written)
         return self.form("sub", written, where)
 

@@ -24,7 +24,8 @@ def untold(root: Expr) -> set[Expr]:
         head = _TOLD if _TOLD in distinct else next(iter(distinct))
         same.update(dict.fromkeys(distinct - {head}, head))
 
-    def visit(e: Expr) -> tuple[Any, Any]:
+    def visit(e: Expr) -> Any:
+        """Its rows and columns."""
         if e.op in _CONSTANTS:
             rows, cols = (_TOLD if size == 1 and e.op == "ones" else object() for size in e.shape)
             cols = rows if e.op == "identity" else cols
@@ -45,7 +46,10 @@ def untold(root: Expr) -> set[Expr]:
                 return b if parts[0].is_scalar else a
             case "transpose", a:
                 return a[::-1]
-            case "neg" | "group" | "expect" | "div" | "sum" | "cases" | "inverse" | "pow", a, *_:
+            case "neg" | "group" | "expect" | "div" | "sum" | "cases", a, *_:
+                return a
+            case "inverse" | "pow", a, *_:
+                join(*a)
                 return a
             case "diag", a:
                 return a[0], a[0]
@@ -78,6 +82,8 @@ def untold(root: Expr) -> set[Expr]:
     # In ‖y - b1‖² = … + b² 1ᵀ1 there is one 1, and one place that tells its size is enough.
     for op in ("identity", "ones"):
         sizes = {size for e, _ in occurrences if e.op == op for size in e.shape} - {1}
-        if len(sizes) == 1 and any(e.op == op and e.shape[0] != 1 and find(size) == _TOLD for e, size in occurrences):
+        if len(sizes) == 1 and any(
+            e.op == op and e.shape[0] != 1 and find(size) == _TOLD for e, size in occurrences
+        ):
             found = {e for e in found if e.op != op}
     return found

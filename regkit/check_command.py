@@ -1,0 +1,80 @@
+"""`regkit check`: the algebra of anyone's lecture notes, step by step."""
+
+from __future__ import annotations
+
+import argparse
+import textwrap
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from regkit.proof import Finding
+
+_COUNTED = ("proved", "refuted", "ill-shaped", "unknown", "not read", "skipped")
+_NOTHING = (
+    "Nothing was checked. Declare the symbols above their first use, as in\n"
+    "  % let X: n x d; y: n          in LaTeX\n"
+    "  <!-- let X: n x d; y: n -->   in Markdown"
+)
+
+
+def register(subparsers: Any) -> None:
+    parser = subparsers.add_parser(
+        "check", help="check the algebra in lecture notes", description=__doc__
+    )
+    parser.add_argument(
+        "files", nargs="+", type=Path, metavar="FILE", help=".tex, .md, .qmd, .Rmd or .ipynb"
+    )
+    parser.add_argument(
+        "--let",
+        action="append",
+        default=[],
+        metavar="TEXT",
+        help='declarations for every file, as in "X: n x d; y: n"',
+    )
+    parser.add_argument(
+        "--strict",
+        action="store_true",
+        help="also fail if a step is unknown or not read, or if nothing was checked",
+    )
+    parser.add_argument(
+        "--all",
+        action="store_true",
+        help="also list the steps that were proved or skipped, as they were understood",
+    )
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> int:
+    from tqdm import tqdm
+
+    from regkit.proof.notes.documents import Document
+    from regkit.proof.notes.files import file_parts
+    from regkit.proof.notes.findings import Checker
+    from regkit.proof.reading.reader import Reader
+
+    documents = [list(file_parts(path)) for path in args.files]  # a bad file stops it at once
+    counts: Counter[str] = Counter()
+    total = sum(part.kind in ("display", "inline") for found in documents for _, part in found)
+    with tqdm(total=total, unit=" formulas", delay=1, leave=False, disable=None) as progress:
+        for found in documents:
+            document = Document(Checker(Reader(), is_prose=True), args.let)
+            for path, part in found:
+                for finding in dict.fromkeys(document.take(part)):
+                    counts[finding.verdict] += 1
+                    if args.all or finding.verdict not in ("proved", "skipped"):
+                        progress.write(report(path, finding))
+                progress.update(part.kind in ("display", "inline"))
+    print(", ".join(f"{counts[verdict]} {verdict}" for verdict in _COUNTED))
+    is_empty = not any(counts[verdict] for verdict in _COUNTED[:4])
+    if is_empty:
+        print(_NOTHING)
+    is_incomplete = is_empty or counts["unknown"] or counts["not read"]
+    return int(bool(counts["refuted"] or counts["ill-shaped"] or args.strict and is_incomplete))
+
+
+def report(path: Path, finding: Finding) -> str:
+    first, *rest = filter(None, [finding.text, finding.message])
+    head = f"{path}:{finding.line}: {finding.verdict}: {first}"
+    return "\n".join([head, *(textwrap.indent(more, "    ") for more in rest)])

@@ -1,0 +1,171 @@
+"""The claims that a display or a few typed lines make, each with what it argues from."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+from ..language.expr import Expr
+from ..language.shapes import ShapeError
+from ..parsing.passages import Chain, Piece, chains
+from ..parsing.tex import NotRead, Token
+from ..parsing.tokens import tokens
+from ..reading.reader import Reader, Reading, placed
+
+
+class Step(NamedTuple):
+    at: int  # its place in the text
+    claim: Expr
+    doubt: str = ""  # why a counterexample would not show a slip
+    is_first: bool = True  # in its chain
+    is_last: bool = True
+    premises: tuple[Expr, ...] = ()
+    is_start: bool = False  # whether later lines argue from it
+    is_backwards: bool = False  # the ⟸ half of a ⟺
+
+
+class Failure(NamedTuple):
+    """A member that was not read or is ill-shaped, or a step between two that do not fit."""
+
+    at: int
+    error: ValueError
+    is_between_lone_sides: bool = False
+    is_example: bool = False  # as in y = [1; 2; 3], where y has n entries
+
+
+class Skip(NamedTuple):
+    at: int
+    reason: str
+
+
+Item = Step | Failure | Skip
+
+
+def steps(text: str, reader: Reader, is_typed: bool) -> Iterator[Item]:
+    """In typed text, an equation may follow from the line above with no arrow to say so."""
+    try:
+        with placed(text):
+            found = chains(tokens(text, reader.macros), is_typed)
+    except NotRead as error:
+        yield Failure(error.at, error)
+        return
+    reading, lines = Reading(reader), _lines(found)
+    links = [line[0].link or "implies" * (is_typed and k > 0) for k, line in enumerate(lines)]
+    premises: list[Item] = []
+    above: list[Item] = []
+    for line, link, next_link in zip(lines, links, [*links[1:], ""], strict=False):
+        premises = premises + above if link else []
+        items = [item for chain in line for item in _along(chain, reading, text, is_typed)]
+        for item in items:
+            if isinstance(item, Step):
+                is_start = bool(next_link) and not link and item.is_last
+                item = _following(item._replace(is_start=is_start), premises)
+            yield item
+        if link == "iff" and items and all(isinstance(x, Step) for x in above + items):
+            for step in (x for x in above if isinstance(x, Step)):
+                yield _following(step._replace(at=items[0].at, is_backwards=True), items)
+        above = items
+
+
+def _lines(found: list[Chain]) -> list[list[Chain]]:
+    """Chains that stand side by side hold together."""
+    starts = [0]
+    for chain in found:
+        starts.append(starts[-1] + (chain.link != "and"))
+    return [
+        [c for _, c in same]
+        for _, same in groupby(zip(starts[1:], found, strict=True), lambda pair: pair[0])
+    ]
+
+
+def _following(step: Step, premises: list[Item]) -> Step:
+    known = tuple(p.claim for p in premises if isinstance(p, Step))
+    doubts = [
+        step.doubt,
+        *(
+            p.doubt if isinstance(p, Step) else "a line that it follows from was not read"
+            for p in premises
+        ),
+    ]
+    return step._replace(premises=known, doubt=next(filter(None, doubts), ""))
+
+
+def _along(chain: Chain, reading: Reading, text: str, is_typed: bool) -> Iterator[Item]:
+    """A member that fails is reported once, and the members on either side of it are compared."""
+    first = chain.pieces[0]
+    if len(chain.pieces) == 1:
+        if is_typed:
+            alone = _read(reading, text, first.at, first.tokens)
+            is_term = isinstance(alone, Step) and alone.claim.shape
+            yield Skip(first.at, "there is no = to check") if is_term else alone
+        return
+    before: Piece | None = None
+    members: list[Expr] = []
+    relation: Token | None = None
+    for piece in chain.pieces:
+        sign = piece.relation
+        if sign and sign.text == "≈":
+            yield Skip(sign.at, "only =, ≠, ≤, ≥, < and > are checked")
+        relation = _composed(relation, sign) if before else None
+        if (
+            not piece.tokens
+            and piece is first
+            or sign
+            and sign.text == "≈"
+            and piece is chain.pieces[-1]
+        ):
+            continue
+        if not (sign and sign.text == "~"):
+            member = _read(reading, text, piece.at, piece.tokens, may_be_open=True)
+            if isinstance(member, Failure):
+                yield member
+                before = before if relation else None
+                continue
+            members.append(member.claim)
+        if before and relation:
+            step = _read(reading, text, piece.at, [*before.tokens, relation, *piece.tokens])
+            if isinstance(step, Failure):
+                is_example = isinstance(step.error, ShapeError) and any(
+                    map(_is_example, members[-2:])
+                )
+                yield step._replace(
+                    is_between_lone_sides=len(chain.pieces) == 2, is_example=is_example
+                )
+            else:
+                doubt = (
+                    step.doubt
+                    or chain.caveat
+                    or "it is written as a definition" * (relation.text == ":=")
+                )
+                yield step._replace(
+                    doubt=doubt, is_first=before is first, is_last=piece is chain.pieces[-1]
+                )
+        before, relation = piece, None
+
+
+def _is_example(e: Expr) -> bool:
+    """Numbers alone, or a matrix written out entry by entry."""
+    if e.op == "block":
+        return all(part.is_scalar for part in e.parts)
+    return e.is_scalar and not e.free
+
+
+def _composed(earlier: Token | None, later: Token | None) -> Token | None:
+    """a = b ≤ c gives a ≤ c, and a ≤ b ≥ c gives nothing."""
+    if later is None or later.text == "≈":
+        return None
+    if earlier is None or earlier.text == "=":
+        return later
+    return earlier if later.text == "=" or later.text == earlier.text != "≠" else None
+
+
+def _read(
+    reading: Reading, text: str, at: int, parts: list[Token], may_be_open: bool = False
+) -> Step | Failure:
+    try:
+        with placed(text):
+            if not parts:
+                raise NotRead("a formula is missing here", at)
+            claim = reading.formula(parts, may_be_open=may_be_open)
+    except ValueError as error:
+        return Failure(error.at if isinstance(error, NotRead) else at, error)
+    return Step(at, claim, next((d.reason for d in reading.doubts if d.affects_value), ""))
