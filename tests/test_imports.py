@@ -84,6 +84,12 @@ def test_each_layer_of_the_checker_imports_only_those_below_it():
             assert target[2] in {layer, *PROOF_LAYERS[layer]}, f"{source} imports {target}"
 
 
+def test_homework_uses_only_the_checkers_public_names():
+    for source, target in edges("regkit"):
+        if source[1] == "homework" and target[1] == "proof":
+            assert target[2] == "__init__", f"{source} imports {target}"
+
+
 def test_imports_run_one_way():
     for path in (ROOT / "regkit").rglob("*.py"):
         part = path.relative_to(ROOT).parts[1].removesuffix(".py")

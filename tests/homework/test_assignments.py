@@ -9,6 +9,7 @@ import matplotlib
 import pytest
 
 from regkit.homework.assignment.key import Key
+from regkit.homework.assignment.slips import missed_slips
 from regkit.homework.assignment.source import read
 from tests.homework.classroom import Notebook, graded
 
@@ -47,6 +48,18 @@ def test_the_notebook_runs_and_its_self_checks_agree(source, solutions, sign):
         namespace = Notebook("ada" * solutions, source, solutions).run(figures=True)
     summary = namespace["homework"].summary()
     assert {line[0] for line in summary.lines} == {sign, "?"}
+
+
+@every_assignment
+def test_no_self_check_lulls_and_each_question_names_a_passage_that_exists(source):
+    key = Key(read(source))
+    assert [*missed_slips(key)] == []
+    for question in key.assignment.questions:
+        passages = re.findall(r"[Ll]ecture (\d+), \*(.*?)\*", key.assignment.study(question))
+        assert passages, f"{question.name} needs a `study` block"
+        for number, title in passages:
+            [lecture] = (ROOT / "lectures").glob(f"{number:0>2}-*.md")
+            assert f"# {title}\n" in lecture.read_text(encoding="utf-8"), (question.name, title)
 
 
 @pytest.mark.parametrize("name", DATA)

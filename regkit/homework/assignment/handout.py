@@ -19,6 +19,9 @@ Type your student ID between the quotes, then run the cells in order. Each answe
 keep its name and parameters, and replace the `...`. The self-check under it tries public practice \
 cases, and your marks come from other ones. Add cells of your own wherever you like."""
 
+AS_TEXT = """ In a Derive question you may also return a formula as text, in the parameters' \
+names: `"(X^T X)^-1 X^T y"`, or LaTeX in `r"..."`."""
+
 HAND_IN = """\
 ## Before you hand in
 
@@ -56,7 +59,7 @@ def cells(key: Key, solutions: bool = False) -> list[Cell]:
     # The ID and the stored results go after the introduction, before anything that needs them.
     at = next(i for i, cell in enumerate(found) if cell.role != "text" or cell.text[:2] == "##")
     found[at:at] = [
-        Cell("text", ID_PROMPT),
+        Cell("text", ID_PROMPT + (AS_TEXT if key.formulas else "")),
         Cell("id", f'STUDENT_ID = "{"solutions" if solutions else ""}"'),
         Cell("store", _store(key)),
     ]

@@ -8,12 +8,16 @@ import copy
 import itertools
 import warnings
 from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
 
 from regkit.homework.answers.comparison import Case, judge
 from regkit.homework.assignment.key import Key
 from regkit.homework.assignment.source import Question
 
 MAX_TURNS = 100_000  # of a `while` loop, which a slip can make endless
+MARGIN = 10  # a slip that passes more narrowly than this would fail if it rounded differently
 CONFUSED: dict[type, list[type]] = {
     **{ast.Add: [ast.Sub], ast.Sub: [ast.Add], ast.Div: [ast.Mult], ast.Pow: [ast.Mult]},
     **{ast.Mult: [ast.Div, ast.MatMult], ast.MatMult: [ast.Mult]},
@@ -32,34 +36,37 @@ def missed_slips(key: Key) -> Iterator[str]:
 def _missed(key: Key, question: Question) -> Iterator[str]:
     numbers, block = key.numbers[question.name], question.one("solution")
     tree = ast.parse(block.text)
-    for index, node in enumerate(ast.walk(tree)):
-        for slip in _slips(node):
-            mutant = _replaced(tree, index, slip)
-            practice = _first_failure(key, question, mutant, numbers.practice)
-            if not practice and (case := _first_failure(key, question, mutant, numbers.hidden)):
-                right, wrong = (ast.unparse(n).partition("\n")[0] for n in (node, slip))
-                yield (
-                    f"{key.assignment.path}, line {block.line + getattr(node, 'lineno', 1) - 1}: "
-                    f"with `{wrong}` for `{right}`, {question.name} passes its self-check but "
-                    f'fails the hidden case "{case.label}". Add a practice case that shows this.'
-                )
 
-
-def _first_failure(
-    key: Key, question: Question, mutant: ast.Module, cases: list[Case]
-) -> Case | None:
-    tolerance = key.numbers[question.name].tolerance
-    with warnings.catch_warnings(action="ignore"):
+    def failed(code: ast.Module, cases: list[Case], tolerance: float, nan: Any) -> Case | None:
+        """The first case that this code fails."""
         for case in cases:
-            turns = iter(range(1, MAX_TURNS))
             try:
-                function = key.variant(question, compile(mutant, "<slip>", "exec"), _turns=turns)
-                reply = key.reply(function, case.arguments)
+                with warnings.catch_warnings(action="ignore"):
+                    turns = iter(range(MAX_TURNS))
+                    function = key.variant(question, compile(code, "<slip>", "exec"), _turns=turns)
+                    reply = key.reply(
+                        np.errstate(divide=nan, invalid=nan)(function), case.arguments
+                    )
             except Exception:  # a slip outside the function, or one that exhausts the memory
                 return case
             if not judge(case, reply, tolerance).credit:
                 return case
-    return None
+        return None
+
+    # LAPACK complains aloud of a NaN, so a slip stops at its first, unless the solution has one.
+    nan = "ignore" if failed(tree, numbers.practice, numbers.tolerance, "raise") else "raise"
+    for index, node in enumerate(ast.walk(tree)):
+        for slip in _slips(node):
+            mutant = _replaced(tree, index, slip)
+            if failed(mutant, numbers.practice, numbers.tolerance, nan):
+                continue
+            if case := failed(mutant, numbers.hidden, numbers.tolerance / MARGIN, "ignore"):
+                right, wrong = (ast.unparse(n).partition("\n")[0] for n in (node, slip))
+                yield (
+                    f"{key.assignment.path}, line {block.line + getattr(node, 'lineno', 1) - 1}: "
+                    f"with `{wrong}` for `{right}`, {question.name} passes its self-check but can "
+                    f'fail the hidden case "{case.label}". Add a practice case that shows this.'
+                )
 
 
 def _slips(node: ast.AST) -> Iterator[ast.AST]:
