@@ -4,7 +4,7 @@ try:
     import sympy as _sympy  # noqa: F401
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError(
-        'regkit.proof needs the notebook extra: run pip install ".[notebook]" in a clone of the course'
+        'regkit.proof needs the lab extra: run pip install ".[lab]" in a clone of the course'
     ) from error
 
 from .checking import check

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from .checking import decide
 from .language.clock import Undecided, tick, time_limit
+from .language.convert import size_scalars
 from .language.errors import InputError
 from .language.expr import OPTIMISERS, Expr, number, walk
 from .reports.failed_step import Repair
@@ -39,7 +40,8 @@ def _mended(claim: Expr, both_sides: bool) -> Iterator[tuple[Repair, Expr]]:
     kept, new_line = ([], claim.parts) if both_sides else (claim.parts[:1], claim.parts[1:])
     tried = {claim}
     for old, new in sorted(
-        _changes(new_line), key=lambda c: (c[1].length > c[0].length, c[0].length)
+        _changes(new_line, size_scalars(claim)),
+        key=lambda c: (c[1].length > c[0].length, c[0].length),
     ):
         tick()
         with suppress(InputError):
@@ -49,20 +51,20 @@ def _mended(claim: Expr, both_sides: bool) -> Iterator[tuple[Repair, Expr]]:
                 yield Repair(old, new), mended
 
 
-def _changes(roots: list[Expr]) -> Iterator[tuple[Expr, Expr]]:
+def _changes(roots: list[Expr], sizes: list[Expr]) -> Iterator[tuple[Expr, Expr]]:
     """To a part wherever it stands, or in one place, which the part around it then shows."""
     for e in walk(*roots, enter=lambda e: e.op != "named"):
         tick()
         if e.parts or e in roots:
-            yield from ((e, new) for new in _corrections(e))
+            yield from ((e, new) for new in _corrections(e, sizes))
         for k, part in enumerate(e.args):
             if isinstance(part, Expr) and e.op != "named":
-                for new in _corrections(part):
+                for new in _corrections(part, sizes):
                     with suppress(InputError):
                         yield e, Expr(e.op, *e.args[:k], new, *e.args[k + 1 :])
 
 
-def _corrections(e: Expr) -> Iterator[Expr]:
+def _corrections(e: Expr, sizes: list[Expr]) -> Iterator[Expr]:
     """What may have been meant by e."""
     if not e.shape or e.is_a("index"):
         return
@@ -82,6 +84,8 @@ def _corrections(e: Expr) -> Iterator[Expr]:
             yield Expr("argmax" if op == "argmin" else "argmin", *parts)
             return
     yield from (-e, 2 * e, e / 2)
+    for size in sizes:
+        yield from (size * e, e / size)
     if e.is_a("integer"):
         yield from (e - 1, e + 1)
     if e.shape[0] == e.shape[1]:

@@ -92,6 +92,11 @@ def test_a_symbol_that_is_taken_to_count_from_one_is_listed(claim, listed):
     assert listed in map(str, check(claim).assumptions)
 
 
+def test_a_limit_that_was_not_declared_whole_is_called_so():
+    t = sp.Symbol("t", positive=True)
+    assert "for all whole t, provided that t ≥ 1" in repr(check(sp.Sum(1, (k, 1, t)), t))
+
+
 def test_a_declared_size_is_not_listed_and_a_negative_one_is_refused():
     size = sp.Symbol("n", integer=True, positive=True)
     verdict = check(sp.Sum(1, (k, 0, size)) <= 2 * size)

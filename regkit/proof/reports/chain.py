@@ -39,7 +39,8 @@ class Chain:
     def last_step(self, style: Style) -> str:
         """Its name in an error message."""
         word = "Step" if style.is_latex else "step"
-        name = f"{word} {len(self.steps) - 1} ({style.words(self.steps[-1].reason)})"
+        reason = self.steps[-1].reason
+        name = f"{word} {len(self.steps) - 1}" + (f" ({style.words(reason)})" if reason else "")
         return name + (f' of "{style.words(self.title)}"' if self.title else "")
 
     def text(self) -> str:

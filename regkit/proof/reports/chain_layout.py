@@ -12,9 +12,9 @@ from .prose import plain
 PAGE = 74  # in characters
 NARROWEST_REASON = 20
 _ARROWS = {
-    "iff": (r"\Longleftrightarrow\;", "⟺"),
-    "implies": (r"\Longrightarrow\;", "⟹"),
-    "follows from": (r"\Longleftarrow\;", "⟸"),
+    "iff": (r"\Longleftrightarrow", "⟺"),
+    "implies": (r"\Longrightarrow", "⟹"),
+    "follows from": (r"\Longleftarrow", "⟸"),
     "": ("", " "),
 }
 _ESCAPES = {"\\": r"\backslash", "^": r"\wedge", "~": r"\sim"} | {c: "\\" + c for c in "{}%&#_$"}
@@ -36,9 +36,9 @@ def _link(step: Step, before: Step, is_latex: bool) -> str:
         sign = _ARROWS[step.link][not is_latex]
     else:
         sign = relation_sign(Expr(step.link, before.line[0], step.line[0]), is_latex)
-    if not step.is_cited:
-        return sign
-    return rf"\overset{{\dagger}}{{{sign}}}" if is_latex else f"{sign}†"
+    if step.is_cited:
+        sign = rf"\overset{{\dagger}}{{{sign}}}" if is_latex else f"{sign}†"
+    return sign + r"\;" if is_latex and sign and step.link in _ARROWS else sign
 
 
 def text_rows(steps: Sequence[Step]) -> list[str]:

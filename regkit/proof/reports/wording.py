@@ -6,6 +6,7 @@ from typing import Any
 
 import sympy
 
+from ..language.convert import size_scalars
 from ..language.expr import Expr, free_symbols, number, size_names, size_symbol, walk
 from ..text import printing
 from ..witness.sampling import SIGNS
@@ -95,7 +96,9 @@ def standing(
     fixed = any(
         isinstance(k, int) and k > 1 for s in walk(*roots) if s.op == "symbol" for k in s.shape
     )
-    scope = f" for all {style.listed(sizes)}" if sizes else ""
+    # The limit of a sum is a whole number, whatever sympy was told.
+    whole = any(not s.is_a("integer") and (s >= 1) in assumptions for s in size_scalars(*roots))
+    scope = f" for all {'whole ' * whole}{style.listed(sizes)}" if sizes else ""
     if not sizes and free_symbols(*roots):
         scope = " for all values"
     scope += ", at the fixed sizes given" * fixed
