@@ -4,15 +4,17 @@ Both start with no environment and an empty download cache, and install the same
 """
 
 import os
-import re
 import secrets
 import shlex
 import signal
+import socket
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
+from urllib.error import URLError
 from urllib.request import ProxyHandler, build_opener
 
 from tools.layout import ROOT
@@ -32,29 +34,24 @@ def seconds(command: str, folder: Path) -> float:
     token = secrets.token_hex()
     places = ("UV_CACHE_DIR", "PIP_CACHE_DIR", "JUPYTER_CONFIG_DIR", "JUPYTER_RUNTIME_DIR")
     variables = os.environ | {name: str(folder / name) for name in places}
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    variables |= {"JUPYTER_TOKEN": token, "JUPYTER_PORT": str(port), "JUPYTER_PORT_RETRIES": "0"}
     start = time.perf_counter()
-    with subprocess.Popen(
-        command,
-        shell=True,
-        cwd=folder / "clone",
-        env=variables | {"JUPYTER_TOKEN": token},
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        start_new_session=True,
-    ) as process:
-        assert process.stdout
-        log = ""
-        for line in process.stdout:
-            log += line
-            if address := re.search(r"http://127\.0\.0\.1:\d+", line):
-                try:
-                    build_opener(ProxyHandler({})).open(f"{address[0]}/lab?token={token}").read()
-                    return time.perf_counter() - start
-                finally:
-                    os.killpg(process.pid, signal.SIGTERM)
-                    process.communicate()
-    raise RuntimeError(f"JupyterLab did not start:\n{log}")
+    with open(folder / "log", "w") as log:
+        options = {"cwd": folder / "clone", "env": variables, "stdout": log, "stderr": log}
+        process = subprocess.Popen(command, shell=True, start_new_session=True, **options)
+    try:
+        while process.poll() is None:
+            with suppress(URLError):
+                build_opener(ProxyHandler({})).open(f"http://127.0.0.1:{port}/lab?token={token}")
+                return time.perf_counter() - start
+            time.sleep(0.1)
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+    raise RuntimeError(f"JupyterLab did not start:\n{(folder / 'log').read_text()}")
 
 
 def main() -> None:

@@ -73,3 +73,9 @@ def test_a_student_notebook_is_current(path, tmp_path):
 def test_every_student_notebook_has_a_source():
     handed_out = {path.stem for path in HOMEWORK.glob("*.ipynb")}
     assert handed_out == {path.stem for path in homework_sources()}
+
+
+@each(sorted(HOMEWORK.glob("*.ipynb")))
+def test_a_student_gets_the_data_files_of_their_homework(path):
+    needed = {f"homework/{name}" for name in pairs.read(path).metadata.regkit.get("files", {})}
+    assert needed <= set(course.material()), "add it to MATERIAL and to the wheel's `include`"

@@ -19,6 +19,7 @@ MATERIAL = (
     "lectures/[0-9][0-9]*.ipynb",
     "lectures/images/*",
     "homework/hw*.ipynb",
+    "homework/*.csv",
     "docs/*.md",
     "docs/images/*",
 )
