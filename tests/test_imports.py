@@ -9,6 +9,7 @@ from importlib.util import resolve_name
 
 import pytest
 
+from regkit import proof
 from tools.layout import ROOT
 
 # What each part of the package may import from the others. `regkit` itself re-exports the solvers.
@@ -88,6 +89,14 @@ def test_homework_uses_only_the_checkers_public_names():
     for source, target in edges("regkit"):
         if source[1] == "homework" and target[1] == "proof":
             assert target[2] == "__init__", f"{source} imports {target}"
+
+
+def test_homework_and_exercises_use_only_the_public_names_of_the_checker():
+    public = {"regkit.proof", *(f"regkit.proof.{name}" for name in proof.__all__)}
+    for part in ("homework", "exercises"):
+        for path in (ROOT / "regkit" / part).rglob("*.py"):
+            used = {name for name in imported(path) if name.startswith("regkit.proof")}
+            assert used <= public, f"{path} imports {used - public}"
 
 
 def test_imports_run_one_way():
