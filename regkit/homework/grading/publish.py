@@ -32,6 +32,8 @@ class Summary:
         statuses = Counter(re.sub(r" \(.*?\)", "", result.status) for result in self.results)
         lines = [f"{count:5}  {status}" for status, count in statuses.most_common()]
         lines += [f"Wrote {self.out / 'gradebook.csv'}, report.html and feedback/.", *self.notes]
+        if unusual := sum(result.needs_a_look for result in self.results):
+            lines.append(f"Files that need a look: {unusual}. See the report.")
         if self.groups:
             lines.append(
                 f"Groups of answers that are nearly the same: {self.groups}. See the report."

@@ -24,7 +24,7 @@ function inTurn(action) {
 async function ask(address, sent) {
   const options = sent && { method: "POST", body: JSON.stringify(sent), keepalive: true };
   const reply = await fetch(address, options).catch(() => {
-    throw new Error("Not saved: regkit homework mark has stopped. Start it again.");
+    throw new Error("regkit homework mark has stopped, so this was not saved. Start it again.");
   });
   if (!reply.ok) throw new Error(await reply.text());
   return reply.json();
@@ -45,7 +45,8 @@ function element(tag, properties, ...children) {
 const waits = (answer) => answer.mark === null && answer.machine === null;
 const label = (answer) => ($("hide").checked ? `Answer ${answer.number}` : answer.who);
 const isChanged = () =>
-  current && ($("mark").value !== `${current.mark ?? ""}` || $("comment").value !== current.comment);
+  current &&
+  ($("mark").value !== `${current.mark ?? ""}` || $("comment").value !== current.comment);
 
 async function openQuestion(name) {
   question = await ask(`question?name=${encodeURIComponent(name)}`);
@@ -93,11 +94,24 @@ function drawQuestions() {
 }
 
 function remember({ mark, comment }) {
-  if (comment && !reusable.some((known) => known.comment === comment)) reusable.push({ mark, comment });
+  if (comment && !reusable.some((known) => known.comment === comment))
+    reusable.push({ mark, comment });
   const buttons = reusable.map((known, index) => {
     const letter = LETTERS[index] ? element("kbd", {}, LETTERS[index]) : "";
-    const properties = { type: "button", tabIndex: -1, title: known.comment, onclick: () => reuse(known) };
-    return element("button", properties, letter, " ", element("b", {}, known.mark ?? ""), ` ${known.comment}`);
+    const properties = {
+      type: "button",
+      tabIndex: -1,
+      title: known.comment,
+      onclick: () => reuse(known),
+    };
+    return element(
+      "button",
+      properties,
+      letter,
+      " ",
+      element("b", {}, known.mark ?? ""),
+      ` ${known.comment}`,
+    );
   });
   $("reusable").replaceChildren(...buttons);
 }
@@ -107,7 +121,8 @@ function reuse({ mark, comment }) {
   const [box, text] = [$("mark"), $("comment")];
   const untouched = !isChanged();
   if (untouched || !box.value) box.value = mark ?? box.value;
-  if (!text.value.includes(comment)) text.value = untouched ? comment : `${text.value} ${comment}`.trim();
+  if (!text.value.includes(comment))
+    text.value = untouched ? comment : `${text.value} ${comment}`.trim();
   box.focus();
   box.select();
 }
@@ -143,7 +158,8 @@ function fill() {
 async function save() {
   if (!isChanged()) return;
   const text = $("mark").value.trim().replace(",", ".");
-  if (text && !/^(\d+\.?\d*|\.\d+)$/.test(text)) throw new Error(`Give a mark from 0 to ${question.points}.`);
+  if (text && !/^(\d+\.?\d*|\.\d+)$/.test(text))
+    throw new Error(`Give a mark from 0 to ${question.points}.`);
   const mark = text ? Number(text) : null;
   const was = [current.mark, current.comment];
   const now = await ask("save", { key: current.key, was, mark, comment: $("comment").value });
@@ -151,7 +167,9 @@ async function save() {
   drawMark(current);
   if (!now.saved) {
     const theirs = `${now.mark ?? "no mark"}${now.comment && `, “${now.comment}”`}`;
-    throw new Error(`Not saved: someone has just given this ${theirs}. Enter replaces that; Esc keeps it.`);
+    throw new Error(
+      `Not saved: someone has just given this ${theirs}. Enter replaces that; Esc keeps it.`,
+    );
   }
   $("mark").value = now.mark ?? "";
   $("comment").value = now.comment;
@@ -173,7 +191,14 @@ async function nextWaiting() {
     await show(answer);
     if (waits(answer)) return;
   }
-  if (!question.answers.some(waits)) say(`${$("message").textContent} No answer to this question waits.`);
+  if (!question.answers.some(waits))
+    say(`${$("message").textContent} No answer to this question waits.`);
+}
+
+function toggle(id, on) {
+  sessionStorage.setItem(id, ($(id).checked = on));
+  say("");
+  return relist(current);
 }
 
 const step = (by) => () => show(shown[shown.indexOf(current) + by] ?? current);
@@ -195,26 +220,39 @@ const MARK_KEYS = {
   ">": saveAnd(turn(1)),
   "<": saveAnd(turn(-1)),
   "/": saveAnd(() => $("find").select()),
-  "*": () => $("hide").click(),
+  "*": saveAnd(() => toggle("hide", !$("hide").checked)),
+};
+
+const FIND_KEYS = {
+  ArrowDown: KEYS.ArrowDown,
+  ArrowUp: KEYS.ArrowUp,
+  Enter: () => $("mark").select(),
 };
 
 function actionOf(key) {
-  if (document.activeElement !== $("mark")) return KEYS[key];
+  if (document.activeElement === $("find")) return FIND_KEYS[key];
+  if (document.activeElement === $("comment")) return KEYS[key];
   const letter = key.length === 1 ? LETTERS.indexOf(key.toLowerCase()) : -1;
   if (letter < 0) return KEYS[key] ?? MARK_KEYS[key];
   return () => reusable[letter] && reuse(reusable[letter]);
 }
 
 // What the browser would have done with a key that came while the page was busy.
-function typeLate(key) {
+async function typeLate(key) {
   const box = document.activeElement;
-  if (key === "Tab") $(box === $("mark") ? "comment" : "mark").select();
-  else if (key.length === 1) box.setRangeText(key, box.selectionStart, box.selectionEnd, "end");
+  const [start, end] = [box.selectionStart, box.selectionEnd];
+  if (key === "Tab") return $(box === $("mark") ? "comment" : "mark").select();
+  if (key === "Backspace") box.setRangeText("", Math.max(0, start - (start === end)), end, "end");
+  else if (key.length === 1) box.setRangeText(key, start, end, "end");
+  if (box === $("find")) await relist(current);
 }
 
-$("form").addEventListener("keydown", (event) => {
+addEventListener("keydown", (event) => {
   const { key } = event;
+  // Control with Alt is how some keyboards type a backslash.
   if (event.ctrlKey !== event.altKey || event.metaKey || event.isComposing) return;
+  if (document.activeElement === document.body && key !== "Tab") $("mark").select();
+  if (!["mark", "comment", "find"].includes(document.activeElement.id)) return;
   if (!busy) refused = false;
   if (!busy && !actionOf(key)) return;
   event.preventDefault();
@@ -225,13 +263,9 @@ $("form").addEventListener("submit", (event) => {
   leave(nextWaiting);
 });
 $("find").addEventListener("input", () => leave(() => relist(current)));
-$("find").addEventListener("keydown", ({ key }) => key === "Enter" && inTurn(() => $("mark").select()));
 for (const id of ["hide", "all"]) {
   $(id).checked = sessionStorage.getItem(id) === "true";
-  $(id).addEventListener("change", () => {
-    sessionStorage.setItem(id, $(id).checked);
-    leave(() => relist(current));
-  });
+  $(id).addEventListener("change", () => leave(() => toggle(id, $(id).checked)));
 }
 addEventListener("beforeunload", (event) => (busy || isChanged()) && event.preventDefault());
 
