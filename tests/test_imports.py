@@ -85,12 +85,6 @@ def test_each_layer_of_the_checker_imports_only_those_below_it():
             assert target[2] in {layer, *PROOF_LAYERS[layer]}, f"{source} imports {target}"
 
 
-def test_homework_uses_only_the_checkers_public_names():
-    for source, target in edges("regkit"):
-        if source[1] == "homework" and target[1] == "proof":
-            assert target[2] == "__init__", f"{source} imports {target}"
-
-
 def test_homework_and_exercises_use_only_the_public_names_of_the_checker():
     public = {"regkit.proof", *(f"regkit.proof.{name}" for name in proof.__all__)}
     for part in ("homework", "exercises"):

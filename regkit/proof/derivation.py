@@ -166,9 +166,8 @@ class Derivation:
 
     def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, str], dict[str, Any]]:
         parts = self._chain.parts() | {"key": self.key}
-        return {"text/markdown": self._chain.markdown(), "text/plain": repr(self)}, {
-            "regkit": parts
-        }
+        shown = {"text/markdown": self._chain.markdown(), "text/plain": repr(self)}
+        return shown, {"regkit": parts}
 
     def __repr__(self) -> str:
         return self._chain.text()

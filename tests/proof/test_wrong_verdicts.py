@@ -134,6 +134,12 @@ def test_two_things_of_one_name_clash(attempt, name):
         attempt()
 
 
+def test_a_row_and_an_entry_that_are_typeset_alike_clash_across_lines():
+    x = p.vector("x", n)
+    with pytest.raises(ValueError, match="typeset like something else"):
+        Derivation(0 * (X[i].T @ w)).equals(0, "nothing").equals(0 * x[i], "nothing")
+
+
 def test_sizes_of_one_name_that_do_not_fit_say_why():
     with pytest.raises(ShapeError, match="declare each size once"):
         X.T @ p.vector("y", sp.Symbol("n"))

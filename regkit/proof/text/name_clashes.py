@@ -35,6 +35,10 @@ def check_names(*roots: Expr) -> None:
         for f, g in combinations(uses, 2):
             arguments = frozenset(zip(f.args[2:], g.args[2:], strict=True))
             _refuse_if(not _one_formula(f.args[1], g.args[1], arguments), f)
+    if (alike := printing.shown_alike(*roots)) is not None:
+        raise InputError(
+            f"{alike} would be typeset like something else on another line: rename one of them"
+        )
 
 
 def _visible(*roots: Expr) -> list[Expr]:
