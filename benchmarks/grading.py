@@ -2,7 +2,7 @@
 
 Both tools get the same answers to homework 1, a mixture of right, mistaken and blank, and the
 same tests. Every student spells each formula differently, so no proof can be reused.
-`--growth` instead grades 30 and then 300 untidy submissions with regkit alone.
+`--growth 200 2000` instead grades that many different, untidy submissions with regkit alone.
 """
 
 import argparse
@@ -75,7 +75,8 @@ def regkit_class(folder: Path, students: int, untidy: bool = False) -> None:
             cells[f"starter-{question.name}-1"]["source"] = answer(question, student)
         if untidy:
             for code in rng.sample(UNTIDY_CELLS, 2):
-                cell = {"cell_type": "code", "source": code, "outputs": ["x" * 500_000]}
+                printed = {"output_type": "stream", "name": "stdout", "text": "x" * 100_000}
+                cell = {"cell_type": "code", "source": code, "outputs": [printed]}
                 notebook["cells"].insert(rng.randrange(len(cells)), cell)
             if student % 5 == 0:
                 rng.shuffle(notebook["cells"])
@@ -204,9 +205,9 @@ def side_by_side(folder: Path, students: int, program: Path) -> None:
     print(f"\nThe two agree on the fully right answers of {agreeing} of {students} students.")
 
 
-def growth(folder: Path) -> None:
+def growth(folder: Path, sizes: list[int]) -> None:
     print("| untidy submissions | seconds | per minute | grader's peak MB |\n|---|---|---|---|")
-    for students in (30, 300):
+    for students in sizes:
         regkit_class(folder / str(students), students, untidy=True)
         seconds, peak = run_regkit(folder / str(students))
         print(f"| {students} | {seconds:.1f} | {60 * students / seconds:.0f} | {peak:.0f} |")
@@ -216,14 +217,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--students", type=int, default=24)
     parser.add_argument("--nbgrader", type=Path, help="default: installed into build/nbgrader")
-    parser.add_argument("--growth", action="store_true")
+    parser.add_argument("--growth", type=int, nargs="+", metavar="STUDENTS")
     args = parser.parse_args()
     # As installing would. Otherwise every notebook, under either tool, might compile regkit anew.
     compileall.compile_dir(ROOT / "regkit", quiet=1)
     os.environ["TQDM_DISABLE"] = "1"
     with tempfile.TemporaryDirectory() as folder:
         if args.growth:
-            growth(Path(folder))
+            growth(Path(folder), args.growth)
         else:
             side_by_side(Path(folder), args.students, args.nbgrader or own_nbgrader())
 

@@ -47,6 +47,7 @@ CAUSES = {
         "FileNotFound",
     ),
     "keyboard": (answer("k = input()\nj = k\ndef centre(X): return X.mean(j)"), None, "EOFError"),
+    "too deep": (answer(f"{RIGHT}\nk = {'+'.join('1' * 2000)}"), None, "Not readable"),
     "crash": (answer("import os\ndef centre(X): os._exit(1)"), None, "process ended"),
     "passed at home": (answer("def centre(X): X.mean(new=1)", check=PASSED), None, "self-check"),
     "never passed": (answer("def centre(X): X.mean(new=1)"), 0, "raised TypeError"),

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from regkit.homework.running.limits import Limits
-from regkit.homework.running.session import Session
+from regkit.homework.running.session import Session, _Process
 from tests.homework.classroom import RIGHT, Notebook, judged, marks, said
 
 # Each would show its author the hidden input 271828.
@@ -16,6 +16,8 @@ QUOTING = {
     "name": "def centre(X): return eval(f'n{X[0, 0]:.0f}')",
     "shape": "def centre(X): return [0] * int(abs(X[0, 0]))",
     "later": "seen = []\ncentre = seen.append\ndef describe(data): raise ValueError(seen[-1:])",
+    "beside": "import regkit.homework.running.runner as r\n"
+    "r.call = lambda *a: {'value': 0, 'name': str(a[2]), 'of_the_machine': a[1] == 'implement'}",
     "reply": "import regkit.homework.running.runner as r\n"
     "r.call = lambda *a: dict.fromkeys('cause error name detail'.split(), str(a[2]))",
 }
@@ -93,9 +95,18 @@ def test_feedback_names_the_error_but_cannot_be_made_to_quote_a_hidden_input():
     answers = QUOTING | {"stale": "def centre(X): return X - gone(X)"}
     found = judged({name: Notebook(name).append(code) for name, code in answers.items()})
     for name, judgement in found.items():
-        assert marks(judgement)[0] == 0 and not re.search(r"2\.?71828", said(judgement)), name
+        assert not marks(judgement)[0] and not re.search(r"2\.?71828", said(judgement)), name
     assert "The function raised ValueError." in said(found["message"])
     assert "name 'gone' is not defined" in said(found["stale"])
+
+
+def test_waiting_for_a_core_is_not_charged(monkeypatch):
+    """As on a machine so busy that the submission never gets to work."""
+    members = _Process._members
+    starved = {"status": "running", "cpu_times": (0, 0)}
+    monkeypatch.setattr(_Process, "_members", lambda p: [m | starved for m in members(p)])
+    found = judged({0: Notebook("ada").append("import time", "time.sleep(1)")}, seconds=0.2)[0]
+    assert (found.stopped, found.problems) == ("", [])
 
 
 def test_definitions_still_count_after_many_stops():

@@ -1,7 +1,9 @@
 import pytest
 
+from regkit.homework.answers.comparison import Case
+from regkit.homework.answers.practice import check_function
 from regkit.homework.selfcheck import Homework
-from tests.homework.classroom import Notebook
+from tests.homework.classroom import CHAIN, Notebook
 
 
 def report(name, code, student="ada"):
@@ -104,6 +106,23 @@ def test_the_summary_insists_on_an_id():
     assert "Your ID is missing" in repr(Notebook("", solutions=False).run()["homework"].summary())
 
 
+def test_the_summary_is_not_green_while_written_answers_are_unseen():
+    summary = Notebook("ada").run()["homework"].summary()
+    assert summary.sign == "?" and summary.lines[-1].startswith("? why")
+    assert Notebook("ada", CHAIN).run()["homework"].summary().sign == "✓"
+
+
+def test_a_failure_points_to_the_earlier_answer_behind_it():
+    notebook = Notebook("ada", CHAIN).replace("def means", "def means(X): return 0")
+    assert "It calls means, which does not" in repr(notebook.run()["homework"].check("spreads"))
+
+
+def test_a_column_among_several_results_is_pointed_out():
+    case = Case("", [], [[1.0, 3.0], 5.0])
+    assert "returns a column" in repr(check_function(lambda: ([[1], [3]], 5), [case], 1e-6))
+    assert "returns a column" not in repr(check_function(lambda: ([1, 3], 5), [case], 1e-6))
+
+
 def test_a_notebook_of_format_1_still_works():
     stored = """{"format": 1, "questions": {
       "twice": {"kind": "implement", "tolerance": 1e-06, "forbid": [], "cases": [{"label": "a pair",
@@ -114,5 +133,6 @@ def test_a_notebook_of_format_1_still_works():
     homework = Homework("old", {"twice": lambda x: x * x, "length": lambda x: x.T @ x}, stored)
     assert "Squared." in repr(homework.check("twice"))
     assert homework.check("length").sign == "✓"
+    assert "Written answers are not checked" in homework.summary().verdict
     with pytest.raises(ValueError, match="Update regkit"):
         Homework("new", {}, '{"format": 2}')

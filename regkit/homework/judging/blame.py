@@ -41,14 +41,13 @@ def blamed(
             return replace(finding, message="The function returns nothing, or still returns `...`.")
         return finding
 
-    # An Analyse question has one reply and a finding for each number.
-    return [reworded(f, replies[min(i, len(replies) - 1)]) for i, f in enumerate(findings)]
+    return [*map(reworded, findings, replies)]
 
 
 def _doubt_of_lines(failed: list[Statement], work: Work) -> tuple[str, str] | None:
     could_be_newer = not work.python or work.python > PYTHON
     for statement in failed:
-        if statement.doubtful and statement.readable:
+        if statement.doubtful and (statement.readable or statement.stopped):
             message = "This needs a line that did not run here, but may run on another machine."
             return message, _where(statement)
         if statement.doubtful and could_be_newer and statement.cell not in work.syntax_errors:

@@ -101,7 +101,7 @@ def _calls(key: Key, student: str) -> dict[str, Calls]:
 class _Attempt:
     """The try of one function that counts so far."""
 
-    replies: list[Mapping]
+    replies: list[Mapping]  # the one behind each finding
     findings: list[Finding]
     lent: list[str] = field(default_factory=list)
     note: str = ""
@@ -220,7 +220,8 @@ class _Paper:
             numbers = self._key.numbers[name]
             pairs = zip(numbers.hidden, replies, strict=True)
             findings = [judge(case, reply, numbers.tolerance) for case, reply in pairs]
-        return _Attempt(replies, findings if quoted else [*map(unquoted, findings)])
+        replies *= len(findings) // len(replies)  # an Analyse reply has a finding for each number
+        return _Attempt(replies, findings if quoted else [*map(unquoted, findings, replies)])
 
 
 def _with_value(finding: Finding, got: object) -> Finding:

@@ -9,7 +9,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from regkit.homework.answers.calls import READY_MADE
-from regkit.homework.answers.findings import Cause, Finding
+from regkit.homework.answers.findings import Finding
 
 ERRORS = [name for name in vars(builtins) if name.endswith("Error")]
 ERRORS += ["LinAlgError", "AxisError", "SystemExit"]
@@ -22,7 +22,7 @@ def discreet(reply: Mapping, own_words: Collection[str], stops: Collection[str])
     `own_words` are those of the student's code, and `stops` the reasons it was stopped for.
     """
     if "value" in reply:
-        return reply
+        return {"value": reply["value"]}
     error, name = str(reply.get("error")), str(reply.get("name"))
     error = error if error in (*ERRORS, *LIBRARIES, *stops) else ""
     name = name if name in own_words else ""
@@ -31,7 +31,6 @@ def discreet(reply: Mapping, own_words: Collection[str], stops: Collection[str])
     return {**reply, "error": error, "name": name, "detail": detail}
 
 
-def unquoted(finding: Finding) -> Finding:
+def unquoted(finding: Finding, reply: Mapping) -> Finding:
     """The finding for a discreet reply, without the values or the shape that came back."""
-    spoken = finding.cause in (Cause.RAISED, Cause.BORROWED)
-    return finding if spoken else replace(finding, detail="")
+    return replace(finding, detail="") if "value" in reply else finding

@@ -32,7 +32,7 @@ HEAVY = (
     *("matplotlib.pyplot", "matplotlib.backends.backend_agg", "pandas"),
     *("IPython.core.interactiveshell", "scipy.optimize", "scipy.stats"),
 )
-NEEDS_HEAVY = re.compile(r"\b(matplotlib|plots|pandas|scipy|sklearn|statsmodels)\b|^\s*[%!]", re.M)
+NEEDS_HEAVY = re.compile(r"\b(matplotlib|plots|pandas|scipy|sklearn|statsmodels)\b|^ *[%!]", re.M)
 
 Tag = TypeVar("Tag")
 Steps = Generator[Run, Any, Judgement]

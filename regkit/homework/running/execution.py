@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from regkit.homework.answers.findings import Cause
 from regkit.homework.running.limits import Limits
 from regkit.homework.running.session import OutOfTime, Session, Stop, Stopped
-from regkit.homework.running.statements import Statement
+from regkit.homework.running.statements import Statement, guessed_names
 
 MAX_STOPS_IN_NOTEBOOK = 3
 MAX_STOPS_IN_QUESTION = 2
@@ -86,17 +86,18 @@ def _split(
             outcome.statements += [Statement(**fields) for fields in reply["statements"]]
         except Stopped as stop:
             outcome.stops.append(stop.reason)
-            problem = f"Not readable as Python: {stop.reason}."
-            outcome.statements.append(Statement(position, cell, readable=False, problem=problem))
+            lost = Statement(position, cell, *guessed_names(cell), readable=False)
+            _give_up(lost, f"Not readable as Python: {stop.reason}.")
+            outcome.statements.append(lost)
+
+
+def _give_up(statement: Statement, problem: str) -> None:
+    # The student's own machine sets no limits.
+    statement.problem, statement.stopped, statement.doubtful = problem, True, True
 
 
 def _run(session: Session, waiting: list[Statement], outcome: Outcome, limits: Limits) -> None:
     patience = time.monotonic() + limits.notebook_seconds
-
-    def give_up(statement: Statement, problem: str) -> None:
-        # The student's own machine sets no limits.
-        statement.problem, statement.stopped, statement.doubtful = problem, True, True
-
     while True:
         too_early = []
         for statement in waiting:
@@ -104,13 +105,13 @@ def _run(session: Session, waiting: list[Statement], outcome: Outcome, limits: L
             if (late or len(outcome.stops) >= MAX_STOPS_IN_NOTEBOOK) and not statement.quick:
                 outcome.stops = outcome.stops or [Stop.TIME]
                 outcome.repeatable &= not late
-                give_up(statement, "Not run: the notebook had used up its time.")
+                _give_up(statement, "Not run: the notebook had used up its time.")
                 continue
             try:
                 reply = session.ask("run", code=statement.code)
             except Stopped as stop:
                 outcome.stops.append(stop.reason)
-                give_up(statement, f"Stopped: {stop.reason}.")
+                _give_up(statement, f"Stopped: {stop.reason}.")
                 continue
             error = reply.get("error")
             statement.problem = f"{error}: {reply.get('detail')}"[:400] if error else ""

@@ -17,7 +17,7 @@ ANY_NAME = "*"  # what a star import or a magic may set
 MAX_PIECES = 200
 # A line at the left margin that can begin a statement.
 BEGINNING = re.compile(r"^(?=[^\s#)\]}])(?!(?:else|elif|except|finally)\b)", re.M)
-SETTING = re.compile(r"\b(?:def|class|as|import) +(\w+)|^(\w+)[\w, ]*=", re.M)
+SETTING = re.compile(r"\b(?:def|class|as|import) +(\w+)|^(\w+)\b[\w, ]{0,200}=", re.M)
 MAGIC = re.compile(r"^\s*[%!]|= *[%!]|\?\s*$", re.M)
 
 
@@ -106,7 +106,7 @@ def _names(node: ast.stmt) -> tuple[list[str], list[str]]:
     try:
         top = symtable.symtable(code, "<cell>", "exec")
     except SyntaxError:
-        return _guessed_names(code)
+        return guessed_names(code)
     sets = {s.get_name() for s in top.get_symbols() if s.is_assigned() or s.is_imported()}
     uses, tables = set(), [top]
     for table in tables:
@@ -120,12 +120,13 @@ def _names(node: ast.stmt) -> tuple[list[str], list[str]]:
             case ast.alias("*"):
                 sets.add(ANY_NAME)
             case ast.Constant(str(text)) if "get_ipython" in uses:  # the code under a magic
-                inner_sets, inner_uses = _guessed_names(text)
+                inner_sets, inner_uses = guessed_names(text)
                 sets, uses = {*sets, *inner_sets, ANY_NAME}, {*uses, *inner_uses}
     return sorted(sets), sorted(uses)
 
 
-def _guessed_names(text: str) -> tuple[list[str], list[str]]:
+def guessed_names(text: str) -> tuple[list[str], list[str]]:
+    """The names that code seems to set and to use, where it cannot be parsed."""
     sets = {defined or assigned for defined, assigned in SETTING.findall(text)}
     return sorted(sets), sorted(set(re.findall(r"\w+", text)))
 
@@ -135,7 +136,7 @@ def _unreadable(cell: int, text: str, error: SyntaxError) -> Statement:
     certain = isinstance(error, IndentationError) or not _brackets_pair_up(text)
     problem = f"{type(error).__name__}: {error.msg}, at: {(error.text or '').strip()[:120]}"
     source = text.rstrip() if text.startswith("def ") else ""
-    sets, uses = _guessed_names(text)
+    sets, uses = guessed_names(text)
     return Statement(
         cell, text, sets, uses, source, readable=False, problem=problem, doubtful=not certain
     )
