@@ -23,7 +23,7 @@ sync: .venv/.has-lab ## after an edit, update both halves of a lecture and all t
 	$(BIN)/python -m tools.sync $(ARGS)
 
 site: sync .venv/.has-publish build/node_modules ## build the site, slides and book included, into build/site
-	$(BIN)/python -m tools.publish.site
+	$(BIN)/python -m tools.publish.site.build
 
 slides: sync build/node_modules ## build a deck for each lecture into build/slides
 	$(BIN)/python -m tools.publish.slides
@@ -73,6 +73,7 @@ $(BIN)/uv: | $(BIN)/pip
 
 build/node_modules: Makefile
 	@command -v npm >/dev/null || \
-		{ echo "npm is missing. It fetches MathJax and reveal.js, and comes with Node.js: https://nodejs.org"; exit 1; }
-	npm install --prefix build --no-save --no-audit --no-fund --loglevel=error mathjax@3.2.2 reveal.js@4.6.1
+		{ echo "npm is missing. It fetches the scripts of the site, and comes with Node.js: https://nodejs.org"; exit 1; }
+	npm install --prefix build --no-save --no-audit --no-fund --loglevel=error \
+		mathjax@3.2.2 pagefind@1.6.0 pyodide@314.0.8 reveal.js@4.6.1
 	@touch $@

@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from tools.layout import ROOT
-from tools.publish import site
+from tools.publish.site.build import build
 
 
 @pytest.fixture(scope="session")
@@ -32,7 +32,7 @@ def page(browser):
 
 @pytest.fixture(scope="session")
 def built_site():
-    return site.build().parent
+    return build().parent
 
 
 class QuietHandler(SimpleHTTPRequestHandler):

@@ -44,21 +44,11 @@ def slider(
     `draw` calls `figure` and not `show`. The slider starts at the value nearest `start` (by default
     the middle one), and that figure is the still picture for readers who have no kernel.
     """
-    values = list(values)
-    if not values:
-        raise ValueError("values is empty: give the slider the values to move through.")
-    index = len(values) // 2 if start is None else _nearest(values, start)
-    for end in (values[0], values[-1]):  # a slider usually breaks at its ends: fail now if so
-        _drawn(draw, end)
-    first = _drawn(draw, values[index])
-    ylims = [ax.get_ylim() for ax in first.axes]
-    still = _Picture(_render(first), alt)
-    boxes = [ax.get_position(original=True) for ax in first.axes]
-
-    options = [(f"{v:.4g}" if isinstance(v, float) else str(v), i) for i, v in enumerate(values)]
+    frames = Frames(draw, values, start)
+    still = _Picture(frames.first, alt)
     control = ipywidgets.SelectionSlider(
-        options=options,
-        value=index,
+        options=[(text, position) for position, text in enumerate(frames.labels)],
+        value=frames.start,
         description=label,
         style={"description_width": "initial"},
         layout={"width": "460px", "max_width": "95%"},
@@ -71,13 +61,7 @@ def slider(
 
     def redraw(_change: object) -> None:
         try:
-            fig = _drawn(draw, values[control.value])
-            # With the same y ticks the first layout still fits: it saves time, and nothing jumps.
-            if [ax.get_ylim() for ax in fig.axes] == ylims:
-                fig.set_layout_engine(None)
-                for ax, box in zip(fig.axes, boxes, strict=True):
-                    ax.set_position(box)
-            image.value = _png(_render(fig), compress_level=1)
+            image.value = _png(frames.at(control.value), compress_level=1)
         except Exception as error:  # in a callback it would reach only the log console
             text = f"At {label} = {control.label}, {type(error).__name__}: {error}"
             problem.value = f'<span style="color: firebrick">{html.escape(text)}</span>'
@@ -90,6 +74,34 @@ def slider(
     still.widget = ipywidgets.VBox([control, problem, image])
     display(still)
     _exempt_from_collection()
+
+
+class Frames:
+    """The pictures that a slider moves through, in a notebook or on the site."""
+
+    def __init__(
+        self, draw: Callable[[Any], object], values: Iterable[Any], start: Any = None
+    ) -> None:
+        self._draw, self._values = draw, list(values)
+        if not self._values:
+            raise ValueError("values is empty: give the slider the values to move through.")
+        self.labels = [f"{v:.4g}" if isinstance(v, float) else str(v) for v in self._values]
+        self.start = len(self._values) // 2 if start is None else _nearest(self._values, start)
+        for end in (0, -1):  # a slider usually breaks at its ends: fail now if so
+            _drawn(draw, self._values[end])
+        fig = _drawn(draw, self._values[self.start])
+        self._ylims = [ax.get_ylim() for ax in fig.axes]
+        self.first = _render(fig)
+        self._boxes = [ax.get_position(original=True) for ax in fig.axes]
+
+    def at(self, position: int) -> Image.Image:
+        fig = _drawn(self._draw, self._values[position])
+        # With the same y ticks the first layout still fits: it saves time, and nothing jumps.
+        if [ax.get_ylim() for ax in fig.axes] == self._ylims:
+            fig.set_layout_engine(None)
+            for ax, box in zip(fig.axes, self._boxes, strict=True):
+                ax.set_position(box)
+        return _render(fig)
 
 
 def _exempt_from_collection() -> None:

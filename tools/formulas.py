@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from tools.anchors import derivation_anchors
 from tools.conventions import title
 from tools.layout import DOCS
 from tools.pairs import read
@@ -12,7 +13,7 @@ HEAD = r"""# Formula sheet
 
 <!-- Made from the lectures by `make sync`. Do not edit. -->
 
-The main results of the course. Each is derived and checked in the lecture that it stands under.
+The main results of the course. Each title leads to the checked derivation.
 The design $X$ is $n \times d$, with rows $x_i^\top$ and columns $X_{\cdot j}$; a design of features
 $\Phi$ has rows $\phi_i^\top$. Both are fixed, and the noise $\varepsilon$ is random. A hat marks an
 estimate and a star the truth. The vector $\mathbf{1}$ is all ones, $e_i$ is a unit vector, and RSS
@@ -36,7 +37,9 @@ def sheet(lectures: list[Path]) -> str:
         notebook = read(path)
         outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
         results = [output.get("metadata", {}).get("regkit", {}) for output in outputs]
-        keys = [result for result in results if result.get("key")]
+        results = [result for result in results if "statement" in result]
+        anchors = derivation_anchors(result["title"] for result in results)
+        keys = [r | {"anchor": a} for r, a in zip(results, anchors, strict=True) if r["key"]]
         for entry in [title(notebook, path), *(f"{k['title']}: {k['statement']}" for k in keys)]:
             if (home := homes.setdefault(entry, path)) != path:
                 raise ValueError(
@@ -47,7 +50,8 @@ def sheet(lectures: list[Path]) -> str:
         if keys:
             parts.append(f"## [{title(notebook, path)}](../lectures/{path.name})\n")
         for result in keys:
-            name = f"**{result['title'].rstrip('.')}.**" if result["title"] else ""
-            parts.append(f"{name} {result['conditions']}".strip() + "\n")
+            name = (result["title"] or "Derivation").rstrip(".")
+            link = f"**[{name}](../lectures/{path.name}#{result['anchor']}).**"
+            parts.append(f"{link} {result['conditions']}".strip() + "\n")
             parts.append(displayed(result["statement"]))
     return "\n".join(parts)

@@ -12,12 +12,14 @@ from urllib.parse import unquote, urlsplit
 
 from nbformat import NotebookNode
 
+from tools.anchors import derivation_anchors
 from tools.conventions import has_code, heading, split_at_headings, strip_ansi, title
 from tools.pairs import read
 
 Kind = Literal[
-    "prose", "code", "solution", "figure", "derivation", "verdict", "math", "result", "printed"
-]
+    "prose", "code", "exercise", "solution",
+    "figure", "derivation", "verdict", "math", "result", "printed",
+]  # fmt: skip
 # Gives the address of a linked file in one edition, or None if that edition has no place for it.
 Locate = Callable[[Path, str], str | None]
 
@@ -36,6 +38,7 @@ class Block:
     tags: list[str] = field(default_factory=list)  # those of the cell
     parts: dict[str, Any] = field(default_factory=dict)  # what regkit stored beside the output
     children: list["Block"] = field(default_factory=list)  # a solution's
+    anchor: str = ""  # a derivation's
 
 
 @dataclass
@@ -91,10 +94,13 @@ def output_block(output: NotebookNode, tags: list[str]) -> Block:
             about = metadata.get(mime, {})
             alt = about.get("alt", data.get("text/plain", ""))
             if "text/latex" not in data:  # sympy can send a picture of its mathematics too
-                return Block("figure", image(mime, data[mime], alt, about.get("width")), tags)
+                picture = image(mime, data[mime], alt, about.get("width"))
+                return Block("figure", picture, tags, {"alt": alt})
     parts = metadata.get("regkit", {})
     if "steps" in parts:
         return Block("derivation", data["text/markdown"], tags, parts)
+    if "exercise" in parts:
+        return Block("exercise", data["text/markdown"], tags, parts["exercise"])
     if "text/html" in data:
         # A blank line would end the HTML inside Markdown, and each edition has its own style.
         markup = re.sub(r"(?s)<style.*?</style>", "", data["text/html"])
@@ -114,6 +120,19 @@ def repeats_its_output(cell: NotebookNode, outputs: list[Block]) -> bool:
     """Whether a cell's code only spells out the derivation or the definitions that it displays."""
     defines = len(outputs) == 1 and re.search(r"^Definitions\(", cell.source, re.M)
     return bool(defines) or {output.kind for output in outputs} == {"derivation"}
+
+
+def is_work(cell: NotebookNode) -> bool:
+    """Whether a cell is the notebook's place to work on an exercise."""
+    return cell.source.startswith(("%%answer", "%%attempt"))
+
+
+def give_anchors(blocks: list[Block]) -> None:
+    every = [block for outer in blocks for block in (outer, *outer.children)]
+    derivations = [block for block in every if block.kind == "derivation"]
+    anchors = derivation_anchors(block.parts["title"] for block in derivations)
+    for block, anchor in zip(derivations, anchors, strict=True):
+        block.anchor = anchor
 
 
 def load(path: Path, locate: Locate) -> Lecture:
@@ -137,11 +156,14 @@ def load(path: Path, locate: Locate) -> Lecture:
             text = re.sub(r"(?m)^(<!--.*?-->)[ \t]*(?=\S)", "\\1\n", cell.source)
             text = relink(text, path, locate, cell.get("attachments"))
             into.append(Block("prose", text, tags))
-        elif has_code(cell):
+        elif has_code(cell) and not is_work(cell):
             outputs = [output_block(output, tags) for output in cell.outputs]
             if repeats_its_output(cell, outputs) and not is_front_page and "show-input" not in tags:
                 tags = [*tags, "hide-input"]
-            into += [Block("code", fenced(cell.source, "python"), tags), *outputs]
+            if not any(output.kind == "exercise" for output in outputs):  # that code has the key
+                into.append(Block("code", fenced(cell.source, "python"), tags))
+            into += outputs
+    give_anchors(blocks)
     return Lecture(path, title(notebook, path), blocks)
 
 

@@ -5,27 +5,36 @@ import json
 import re
 import subprocess
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import matplotlib
 import pypandoc
 import typst
 
+from tools.anchors import slug
 from tools.formulas import SHEET
-from tools.layout import BUILD, ROOT, lecture_notebooks
+from tools.layout import BUILD, DOCS, ROOT, lecture_notebooks
 from tools.publish import common
 from tools.publish.blocks import Block, Lecture, load, relink, wrap
 
 BOOK = BUILD / "pdf/linear-regression.pdf"
+APPENDICES = {SHEET: "formula-sheet", DOCS / "glossary.md": "glossary"}  # with their styles
 # book.lua turns this code into mathematics. Pandoc's own form, a script, would end bold type.
 HTML = common.renderer(
     '<code class="InlineMath">%</code>', '<p><code class="DisplayMath">%</code></p>'
 )
 
 
-def locate(target: Path, _fragment: str) -> str | None:
+def label(path: Path, anchor: str = "") -> str:
+    return f"at-{path.stem}-{slug(anchor)}" if anchor else f"at-{path.stem}"
+
+
+def locate(target: Path, fragment: str) -> str | None:
     """A place in the book, else on the web, else a path that book.lua prints as a footnote."""
-    if common.is_lecture(target) or target == SHEET:
-        return f"#at-{target.stem}"
+    if common.is_lecture(target):
+        return f"#{label(target, fragment)}"
+    if target in APPENDICES:
+        return f"#{label(target)}"
     return common.in_repository(target) or f"path:{target.relative_to(ROOT).as_posix()}"
 
 
@@ -38,42 +47,83 @@ def heading(level: int, text: str, label: str) -> str:
     return f'<h{level} id="{html.escape(label)}">{HTML.renderInline(text)}</h{level}>'
 
 
-def markdown(block: Block) -> str:
+def page_of(what: str, label: str) -> str:
+    return f'<div data-style-name="page-of" title="{what}">{label}</div>'
+
+
+def exercise(parts: dict[str, Any]) -> str:
+    """The questions, each with ruled lines to work on."""
+    text = [styled("difficulty", parts["difficulty"])]
+    for part in parts["parts"]:
+        text += [f"**{part['label']}.** {part['ask']}"] * bool(part["ask"])
+        if part["kind"] == "choice":
+            text.append("\n".join(f"{k}. {option}" for k, option in enumerate(part["options"], 1)))
+        elif part["kind"] != "function":
+            text.append(styled("ruled", "1" if part["kind"] == "number" else "3"))
+    return "\n\n".join(text)
+
+
+def markdown(block: Block, path: Path) -> str:
     if block.kind == "code" and "hide-input" in block.tags:
         return ""
     if block.kind == "prose":
         return block.markdown
-    return styled(f"cell-{block.kind}", block.markdown)
+    if block.kind == "exercise":
+        return exercise(block.parts)
+    text = styled(f"cell-{block.kind}", block.markdown)
+    return wrap(f'<div id="{label(path, block.anchor)}">', text) if block.anchor else text
 
 
-def chapter(lecture: Lecture) -> tuple[list[str], list[str]]:
-    """A lecture's text, and its part of the appendix of solutions."""
-    name = lecture.path.stem
-    text, solutions = [heading(1, lecture.title, f"at-{name}")], []
-    exercise = ""
+class Chapter(NamedTuple):
+    """A lecture's text, and its parts of the appendices."""
+
+    text: list[str]
+    hints: list[str]
+    solutions: list[str]
+
+
+def chapter(lecture: Lecture) -> Chapter:
+    path, name = lecture.path, lecture.path.stem
+    text, hints, solutions = [heading(1, lecture.title, label(path))], [], []
+    section, anchors = "", set()
     for number, block in enumerate(lecture.blocks):
-        if block.kind == "solution":
-            label = f"solution-{name}-{number}"
-            text.append(f'<div data-style-name="solution-page">{label}</div>')
-            solutions += [heading(3, exercise, label), *map(markdown, block.children)]
-        elif block.kind == "prose" and block.markdown.startswith("# "):
-            text.append(block.markdown.partition("\n")[2])
+        head = re.match(r"(#{1,4}) +(.*)", block.markdown) if block.kind == "prose" else None
+        if head:
+            section, anchor = head[2], slug(head[2])
+            if head[1] != "#":  # a link leads to the first of two headings that are alike
+                target = label(path, f"{anchor}-{number}" if anchor in anchors else anchor)
+                text.append(heading(len(head[1]), section, target))
+            anchors.add(anchor)
+            text.append(block.markdown[head.end() :])
+        elif block.kind == "solution":
+            target = f"solution-{name}-{number}"
+            text.append(page_of("Solution", target))
+            solutions.append(heading(3, section, target))
+            solutions += [markdown(child, path) for child in block.children]
         else:
-            text.append(markdown(block))
-            if match := re.match(r"###? +(.*)", block.markdown):
-                exercise = match[1]
-    return text, [heading(2, lecture.title, f"solutions-{name}"), *solutions] if solutions else []
+            text.append(markdown(block, path))
+        if block.kind == "exercise":
+            target = f"hint-{name}-{number}"
+            text.append(page_of("Hint", target))
+            hints.append(wrap(f'<div id="{target}">', f"**{section}.** {block.parts['hint']}"))
+    for kind, parts in ("hints", hints), ("solutions", solutions):
+        parts[:0] = [heading(2, lecture.title, f"{kind}-{name}")] * bool(parts)
+    return Chapter(text, hints, solutions)
+
+
+def appendix(path: Path) -> str:
+    title, _, text = relink(path.read_text(encoding="utf-8"), path, locate).partition("\n")
+    return styled(APPENDICES[path], heading(1, title.lstrip("# "), label(path)) + "\n" + text)
 
 
 def manuscript(lectures: list[Lecture]) -> str:
     chapters = [chapter(lecture) for lecture in lectures]
-    title, _, sheet = relink(SHEET.read_text(encoding="utf-8"), SHEET, locate).partition("\n")
-    parts = [
-        *(part for text, _ in chapters for part in text),
-        styled("formula-sheet", heading(1, title.lstrip("# "), f"at-{SHEET.stem}") + "\n" + sheet),
-        heading(1, "Solutions to the exercises", "solutions"),
-        *(part for _, solutions in chapters for part in solutions),
-    ]
+    parts = [part for chapter in chapters for part in chapter.text]
+    parts += [appendix(path) for path in APPENDICES if path.exists()]
+    if hints := [part for chapter in chapters for part in chapter.hints]:
+        parts.append(styled("hints", "\n\n".join([heading(1, "Hints", "hints"), *hints])))
+    parts.append(heading(1, "Solutions to the exercises", "solutions"))
+    parts += [part for chapter in chapters for part in chapter.solutions]
     return HTML.render("\n\n".join(parts))
 
 

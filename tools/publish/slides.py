@@ -1,39 +1,31 @@
 """A reveal.js deck for each lecture, in build/slides."""
 
-import html
-import re
-import shutil
 from dataclasses import replace
 from pathlib import Path
 
-from jinja2 import Template
-from pygments import highlight
-from pygments.formatters import HtmlFormatter
-from pygments.lexers import PythonLexer
-
 from tools.layout import BUILD, lecture_notebooks
-from tools.publish import common
+from tools.publish import common, frames
 from tools.publish.blocks import load
+from tools.publish.common import ASSETS, HTML, MATHJAX, NODE_MODULES, TEMPLATES, to_html
 from tools.publish.deck import Slide, deck
 
-HTML = common.renderer(r"\(%\)", r"\[%\]")
-HTML.options["highlight"] = lambda code, language, _: (
-    highlight(code, PythonLexer(), HtmlFormatter(nowrap=True)) if language == "python" else ""
-)
 FILES = [
-    common.MATHJAX,
-    common.NODE_MODULES / "reveal.js/dist/reveal.js",
-    common.NODE_MODULES / "reveal.js/dist/reveal.css",
-    common.NODE_MODULES / "reveal.js/plugin/notes/notes.js",
-    common.ASSETS / "slides/slides.css",
-    common.ASSETS / "slides/slides.js",
+    NODE_MODULES / "reveal.js/dist/reveal.js",
+    NODE_MODULES / "reveal.js/dist/reveal.css",
+    NODE_MODULES / "reveal.js/plugin/notes/notes.js",
+    ASSETS / "slides/slides.css",
+    ASSETS / "slides/slides.js",
+    ASSETS / "slider.js",
 ]
-
-
-def to_html(markdown: str) -> str:
-    # A browser would break the line between a formula and the punctuation after it.
-    formula_and_stop = r"\\\((?:(?!\\\)).)*\\\)[.,:;]"
-    return re.sub(formula_and_stop, r'<span class="whole">\g<0></span>', HTML.render(markdown))
+# MathJax without its menu, whose stored choice of renderer would undo what slides.js relies on.
+MATHJAX_PARTS = [
+    "startup.js",
+    "core.js",
+    "input/tex-full.js",
+    "output/svg.js",
+    "output/svg/fonts/tex.js",
+    "a11y/assistive-mml.js",
+]
 
 
 def rendered(slide: Slide) -> Slide:
@@ -50,23 +42,22 @@ def locate(target: Path, _fragment: str) -> str | None:
     return f"{target.stem}.html" if common.is_lecture(target) else common.in_repository(target)
 
 
-def build() -> Path:
-    out = common.emptied(BUILD / "slides")
-    (out / "assets").mkdir()
-    for file in FILES:
-        shutil.copy(file, out / "assets")
-    template = Template((common.ASSETS / "slides/deck.html").read_text(encoding="utf-8"))
+def build(out: Path = BUILD / "slides") -> Path:
+    common.emptied(out)
+    common.copy({file.name: file for file in FILES}, out / "assets")
+    common.copy({part: MATHJAX / part for part in MATHJAX_PARTS}, out / "assets/mathjax")
+    sliders = frames.publish(lecture_notebooks(), out / "frames")
     course = f"{common.TITLE}, {common.SUBTITLE}"
 
     def write(name: str, title: str, slides: list[Slide]) -> None:
-        text = template.render(
-            title=html.escape(title), course=html.escape(course), slides=map(rendered, slides)
-        )
+        template = TEMPLATES.get_template("slides/deck.html")
+        text = template.render(title=title, course=course, slides=map(rendered, slides))
         (out / f"{name}.html").write_text(text, encoding="utf-8")
 
     links = []
     for path in lecture_notebooks():
         lecture = load(path, locate)
+        frames.add_sliders(lecture.blocks, sliders[path], "frames")
         write(path.stem, lecture.title, deck(lecture))
         links.append(f"[{lecture.title}]({path.stem}.html)")
     write("index", course, [Slide("index", course, links)])

@@ -17,10 +17,14 @@ local function Div(div)
   if style == "cell-result" then
     div = div:walk({ Table = right_aligned })
   end
-  if style == "solution-page" then
-    return typst("#solution-page(<" .. pandoc.utils.stringify(div) .. ">)")
+  if style == "page-of" then
+    return typst("#page-of([" .. div.attributes.title .. "], <" .. pandoc.utils.stringify(div) .. ">)")
+  elseif style == "ruled" then
+    return typst("#ruled(" .. pandoc.utils.stringify(div) .. ")")
   elseif style then
     return { typst("#" .. style .. "[") } .. div.content .. { typst("]") }
+  elseif div.identifier ~= "" then
+    return { typst("#block(width: 100%)[") } .. div.content .. { typst("] <" .. div.identifier .. ">") }
   end
   return div.content
 end

@@ -32,9 +32,26 @@
 
 #let with-next(body) = block(width: 100%, sticky: true, body)
 
-#let solution-page(target) = context block(above: 0.9em, link(target, text(
-  size: 0.9em, style: "italic", [Solution on page #counter(page).at(target).first().],
+#let page-number(target) = context counter(page).at(target).first()
+#let page-of(what, target) = block(above: 0.7em, below: 0.7em, link(target, text(
+  size: 0.9em, style: "italic", [#what on page #page-number(target).],
 )))
+
+#let difficulty(body) = block(sticky: true, text(size: 0.9em, fill: muted, [Difficulty: #body]))
+#let ruled(count) = block(breakable: false, above: 0.2em, below: 1.2em, for _ in range(count) {
+  block(width: 100%, height: 0.8cm, spacing: 0pt, stroke: (bottom: 0.4pt + rgb("#c3c9d0")))
+})
+#let hints(body) = {
+  show heading.where(level: 2): set heading(outlined: false)
+  body
+}
+
+// On paper, a link is its page number.
+#let glossary(body) = {
+  show heading.where(level: 2): set heading(outlined: false)
+  show link: it => if type(it.dest) == label [#it (p.~#page-number(it.dest))] else { it }
+  body
+}
 
 // One page, in the largest type at which all of it fits.
 #let formula-sheet(body) = page(flipped: true, margin: 1cm, header: none, footer: none, layout(room => {
@@ -45,6 +62,7 @@
     show heading.where(level: 1): it => block(below: 0.6em, text(size: 2 * size, it.body))
     show heading.where(level: 2): set heading(outlined: false)
     show heading.where(level: 2): it => block(above: 0.9em, below: 0.4em, sticky: true, text(size: 1.2 * size, it.body))
+    show link: it => if type(it.dest) == label [#it (p.~#page-number(it.dest))] else { it }
     show par: it => block(sticky: true, it)
     show math.equation.where(block: false): set text(top-edge: "bounds", bottom-edge: "bounds")
     show math.equation.where(block: false): box

@@ -28,29 +28,52 @@ function revealInOrder(slide) {
   }
 }
 
+// reveal.js ignores the keyboard while a slider has the focus, so only the arrows leave it there.
+for (const control of document.querySelectorAll(".slider input")) {
+  control.addEventListener("pointerup", () => setTimeout(() => control.blur()));
+  control.addEventListener("keydown", (event) => {
+    if (/^(Arrow|Home|End|Tab|Shift)/.test(event.key)) return;
+    event.preventDefault();
+    control.blur();
+  });
+}
+
+async function present() {
+  // The speaker's preview opens at a slide's first step, and the projector follows what it reports.
+  // So it reports nothing before it is ready to be told the true step.
+  const isPreview = location.search.includes("&postMessageEvents=true");
+  if (isPreview) history.replaceState(null, "", location.href.replace("&postMessageEvents=true", ""));
+  await Reveal.initialize({
+    width: 1280,
+    height: 720,
+    margin: 0.02,
+    center: false,
+    hash: true,
+    slideNumber: "c/t",
+    transition: "none",
+    controlsTutorial: false,
+    pdfSeparateFragments: false,
+    plugins: [RevealNotes],
+  });
+  if (isPreview) {
+    Reveal.configure({ postMessageEvents: true });
+    Reveal.dispatchEvent({ type: "ready" });
+  }
+}
+
 window.MathJax = {
   // Without these two packages a mistake shows as an error, which the browser tests look for.
   tex: { packages: { "[-]": ["noerrors", "noundefined"] } },
-  // The speaker's window lacks the style that hides assistive MathML.
-  options: { enableMenu: false, menuOptions: { settings: { assistiveMml: false } } },
+  loader: { load: ["input/tex-full", "output/svg", "a11y/assistive-mml"] },
   startup: {
     async pageReady() {
       await MathJax.startup.defaultPageReady();
+      // The speaker's window gets the notes without the style that keeps MathML for screen readers.
+      document.querySelectorAll(".notes mjx-assistive-mml").forEach((copy) => copy.remove());
       document.querySelectorAll(".body").forEach(fit);
       document.querySelectorAll(".slides > section").forEach(revealInOrder);
       document.body.classList.remove("measuring");
-      await Reveal.initialize({
-        width: 1280,
-        height: 720,
-        margin: 0.02,
-        center: false,
-        hash: true,
-        slideNumber: "c/t",
-        transition: "none",
-        controlsTutorial: false,
-        pdfSeparateFragments: false,
-        plugins: [RevealNotes],
-      });
+      await present();
     },
   },
 };

@@ -1,0 +1,1 @@
+"""What runs inside Pyodide. It may import the standard library, sympy and regkit's checker."""
