@@ -91,7 +91,7 @@ def test_the_plain_install_fits_and_asks_for_the_extra(wheel, material, fresh):
 def test_from_a_git_url_the_students_lectures_pass(checkout, material, fresh):
     fresh.install(f"regkit-course[lab] @ git+file://localhost{checkout}", "pytest-xdist")
     assert fresh.course("copy") == material
-    assert "regkit.course.saving" in fresh.run("jupyter", "server", "extension", "list").stderr
+    assert "regkit.course.saving" in fresh.run("jupyter", "server", "extension", "list").stdout
     shutil.copy(ROOT / "tools/nbval_rules.py", fresh.folder)
     options = ["-p", "nbval_rules", "--nbval", "-n", "2", "--dist", "loadscope"]
     done = fresh.run("python", "-m", "pytest", *options, "copy/lectures")
