@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from copy import copy
 from typing import Any
 
-from .checking import can_hold, decide, refutation
-from .core.prover import restates
-from .language.clock import Undecided, time_limit
+from .checking import SECONDS, can_hold, decide, refutation
+from .core.prover import needed
+from .language.clock import time_limit
 from .language.convert import statements
 from .language.errors import InputError
 from .language.expr import Expr, as_expr, size_names
@@ -138,13 +138,13 @@ class Derivation:
             yield Expr(link, before[0], after[0]), (), False
 
     def _assume(self, assumptions: tuple[Expr, ...]) -> None:
-        for new in assumptions:
-            if new not in self.assumptions and not _restates(new, self.assumptions):
-                self.assumptions += (new,)
+        if not set(assumptions) <= set(self.assumptions):
+            with time_limit(SECONDS):
+                self.assumptions = tuple(needed([*self.assumptions, *assumptions], [*self.given]))
 
     def _require_consistency(self, shorter: Derivation) -> None:
         """A step sees only the line before, so it may assume what the first line rules out."""
-        new = self.assumptions[len(shorter.assumptions) :]
+        new = tuple(a for a in self.assumptions if a not in shorter.assumptions)
         if new or size_names(*self._chain.lines) != size_names(*shorter._chain.lines):
             claim, hypotheses = self.steps[-1].line[0], (*self.given, *self.steps[0].line)
             if not can_hold(claim, *hypotheses, *self.assumptions):
@@ -171,14 +171,6 @@ class Derivation:
 
     def __repr__(self) -> str:
         return self._chain.text()
-
-
-def _restates(new: Expr, earlier: tuple[Expr, ...]) -> bool:
-    try:
-        with time_limit(0.5):
-            return restates(new, list(earlier))
-    except Undecided:
-        return False
 
 
 def _line(value: Any) -> tuple[Expr, ...]:

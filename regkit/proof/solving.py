@@ -4,7 +4,6 @@ from typing import Any
 
 from .checking import decide
 from .core.expansion import expand, normal_form
-from .core.rewriting import monic
 from .language.convert import as_expr, statements
 from .language.errors import InputError
 from .language.expr import Expr, difference
@@ -20,8 +19,8 @@ def solve(equation: Any, unknown: Any, given: Any = ()) -> Expr:
         raise InputError(f"solve needs one equation whose sides have the shape of a column {x}")
     residual = difference(equation)  # A x − c
     slope, constant = Expr("grad", residual, x, x).T, -residual.subs({x: 0})
-    if terms := normal_form(slope, given)[1]:
-        factor = monic(terms)[0]  # so that 2A x = 2c gives A⁻¹c
+    if terms := normal_form(slope, given):
+        factor = terms.monic()[0]  # so that 2A x = 2c gives A⁻¹c
         slope, constant = expand(slope / factor, given), expand(constant / factor, given)
     solution = constant / slope if slope.is_scalar else slope.I * constant
     solved = Expr("eq", x, solution)

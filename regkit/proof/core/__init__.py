@@ -1,1 +1,1 @@
-"""The prover, which "proved" rests on. May import language, and search for proposals."""
+"""The prover. May import language and algebra, and search for proposals."""

@@ -1,17 +1,20 @@
-"""Proofs of statements: equations, inequalities, cases, and equal sets of minimisers."""
+"""Proofs of statements: by cases, and then by drawing consequences until the goal is among them."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
-from itertools import product
+from itertools import count
 from typing import Any
 
-from ..language.expr import BINDERS, OPTIMISERS, Expr, difference, dummy, substitute, unfold, walk
-from ..search.squares import likely_squares
-from .rewriting import Poly, monomial, multiply, subtract
-from .signs import NONNEGATIVE, POSITIVE
-from .theory import Theory
+from ..language.clock import Undecided
+from ..language.expr import BINDERS, OPTIMISERS, Expr, dummy, substitute, unfold, walk
+from .goals import Goal
+from .theories.optima import fresh_variable, objectives
+from .translation import Translation
 
 OPPOSITE = {"eq": "ne", "ne": "eq", "ge": "lt", "lt": "ge", "gt": "le", "le": "gt"}
+# Counted in rounds and not in seconds, so that every machine prints the same assumptions.
+SIDE_ROUNDS = 4
 
 
 def prove(claim: Expr, given: list[Expr]) -> list[Expr] | None:
@@ -19,79 +22,84 @@ def prove(claim: Expr, given: list[Expr]) -> list[Expr] | None:
 
     The proof is empty if nothing satisfies them: the caller must exhibit something that does.
     """
+    assumptions = _prove(claim, given, None)
+    return None if assumptions is None else needed(assumptions, given)
+
+
+def needed(assumptions: list[Expr], given: list[Expr]) -> list[Expr]:
+    """The assumptions, less those that follow from the hypotheses and the others."""
+    kept = list(dict.fromkeys(assumptions))
+    # The ones to keep are short, and about numbers rather than matrices.
+    for condition in sorted(kept, key=lambda c: (c.op == "invertible", c.length))[::-1]:
+        others = [c for c in kept if c is not condition]
+        if any(not h.free.isdisjoint(condition.free) for h in given + others):
+            with suppress(Undecided):
+                more = _prove(condition, given + others, SIDE_ROUNDS)
+                if more is not None and set(more) <= set(others):
+                    kept = others
+    return kept
+
+
+def _prove(claim: Expr, given: list[Expr], rounds: int | None) -> list[Expr] | None:
     claim = unfold(claim)
     if claim.op == "for_all":
         body, i = claim.args
         fresh = dummy(i.shape, ("index", "arbitrary"), claim, *given)
-        return prove(substitute(body, {i: fresh}), given)
+        return _prove(substitute(body, {i: fresh}), given, rounds)
     if (node := _find("cases", claim, *given)) is not None:
-        return _by_cases(claim, given, node, node.args)
-    theory = Theory(claim, given, name_blocks=True)
-    if _saturate(theory, _goal(theory, claim)):
-        return theory.assumptions
+        return _all(_cases(claim, given, node, node.args), rounds)
+    known = Translation(claim, given, name_blocks=True)
+    alternatives = _alternatives(claim, given)
+    if _saturate(known, Goal(known, claim), rounds):
+        return known.assumptions
+    return next((found for c in alternatives if (found := _all(c, rounds)) is not None), None)
+
+
+def _saturate(known: Translation, goal: Goal, rounds: int | None) -> bool:
+    """Draw consequences of the relations, more in each round, until the goal is reached."""
+    rules, steps = known.algebra.rules, 4
+    for finished in count():
+        # The search for squares is costly, and needs the consequences that the early rounds draw.
+        if goal.is_reached(thoroughly=rounds is None and finished in (3, 6, 9)):
+            return True
+        if finished == rounds:
+            return False
+        before = set(rules.values)
+        known.refine()
+        rules.complete(steps)
+        steps += steps // 2
+        if not rules.overlaps and before == set(rules.values):
+            break
+    return goal.is_reached(thoroughly=rounds is None)
+
+
+Case = tuple[Expr, list[Expr]]  # a claim, and its hypotheses
+
+
+def _all(cases: list[Case], rounds: int | None) -> list[Expr] | None:
+    assumptions: list[Expr] = []
+    for claim, given in cases:
+        if (found := _prove(claim, given, rounds)) is None:
+            return None
+        assumptions += found
+    return assumptions
+
+
+def _alternatives(claim: Expr, given: list[Expr]) -> Iterator[list[Case]]:
+    """Lists of other claims, each of which would be enough."""
     if (node := _find("abs", claim, *given)) is not None:
         (a,) = node.args
-        return _by_cases(claim, given, node, (a, a >= 0, -a))
-    return None
-
-
-def restates(condition: Expr, earlier: list[Expr]) -> bool:
-    """Whether a matrix said to be invertible is one of the earlier ones, written another way."""
-    if condition.op != "invertible" or not earlier:
-        return False
-    theory = Theory(condition, earlier)
-    return theory.known_inverse(theory.poly(condition.args[0])) is not None
-
-
-def _saturate(theory: Theory, reached: Callable[[], bool]) -> bool:
-    """Draw consequences of the relations, more in each round, until the goal is among them."""
-    steps = 4
-    while not reached():
-        rules = set(theory.rules)
-        theory.refine()
-        theory.complete(steps)
-        steps += steps // 2
-        if not theory.pairs and rules == set(theory.rules):
-            return reached()
-    return True
-
-
-def _goal(theory: Theory, claim: Expr) -> Callable[[], bool]:
-    def sign(e: Expr) -> int:
-        return theory.signs.search(e)
-
-    def impossible() -> bool:  # happens within a case that cannot occur
-        return any(sign(-fact.value) >= POSITIVE - fact.strict for fact in theory.facts)
-
-    if all(side.op in OPTIMISERS for side in map(unfold, claim.args)) and claim.op == "eq":
-        return lambda: _same_minimisers(theory, *map(unfold, claim.args))
-    e = claim.args[0] if claim.op == "invertible" else difference(claim)
-    theory.poly(e)
-    if claim.op == "eq":
-        return lambda: (
-            not theory.poly(e)
-            or len(theory.poly(e)) <= 8 and _square_vanishes(theory, e)
-            or bool(theory.facts) and (bool(sign(e) and sign(-e)) or impossible())
-        )  # fmt: skip
-    if claim.op in ("ge", "gt"):
-        needed = POSITIVE if claim.op == "gt" else NONNEGATIVE
-        return lambda: (
-            sign(e) >= needed
-            or impossible()
-            or theory.signs.by_squares(e, likely_squares(theory, e)) >= needed
-        )
-    return lambda: (
-        theory.known_inverse(theory.poly(e)) is not None or POSITIVE in (sign(e), sign(-e))
-    )
-
-
-def _square_vanishes(theory: Theory, e: Expr) -> bool:
-    """Over the reals, EᵀE, EEᵀ or their trace is zero only if E is."""
-    p, q = theory.poly(e), theory.transpose(theory.poly(e))
-    squares = [multiply(q, p), multiply(p, q)]
-    if theory.traces:
-        squares.append(theory.trace(squares[0], e.shape[1]))
-    return not all(map(theory.reduce, squares))
+        yield _cases(claim, given, node, (a, a >= 0, -a))
+    sides = [unfold(side) for side in claim.parts]
+    for optimiser, v in (sides, sides[::-1]) if claim.op == "eq" else ():
+        if optimiser.op in OPTIMISERS and v.op not in OPTIMISERS and optimiser.is_scalar:
+            # The definition: v is allowed, and every other point, on either side, is worse.
+            w = fresh_variable(optimiser, v, *given)
+            if set(w.args[3]) <= {"bound", "positive"}:
+                allowed = [(v > 0, given)] * w.is_a("positive")
+                for f in objectives(Translation(w, given), optimiser, w):
+                    worse = f > substitute(f, {w: v})
+                    yield [*allowed, (worse, [*given, w > v]), (worse, [*given, w < v])]
 
 
 def _find(op: str, *statements: Expr) -> Expr | None:
@@ -100,11 +108,9 @@ def _find(op: str, *statements: Expr) -> Expr | None:
     return next((e for e in nodes if e.op == op and not e.random), None)
 
 
-def _by_cases(
-    claim: Expr, given: list[Expr], node: Expr, branches: tuple[Expr, ...]
-) -> list[Expr] | None:
+def _cases(claim: Expr, given: list[Expr], node: Expr, branches: tuple[Expr, ...]) -> list[Case]:
     """Branches are value, condition, …, last value: the first condition that holds decides."""
-    assumptions: list[Expr] = []
+    cases = []
     for k in range(0, len(branches), 2):
         earlier = [Expr(OPPOSITE[c.op], *c.args) for c in branches[1:k:2]]
 
@@ -115,40 +121,5 @@ def _by_cases(
             return value if e is node else Expr(e.op, *map(chosen, e.args))
 
         here, *hypotheses = map(chosen, (claim, *given))
-        found = prove(here, [*hypotheses, *earlier, *branches[k + 1 : k + 2]])
-        if found is None:
-            return None
-        assumptions += found
-    return list(dict.fromkeys(assumptions))
-
-
-def _same_minimisers(theory: Theory, left: Expr, right: Expr) -> bool:
-    """Whether one objective is an increasing function of the other."""
-    if left.args[1] is not right.args[1]:
-        return False
-    # A fresh variable, so that no hypothesis about the old name can be used on it.
-    w = dummy(left.args[1].shape, left.args[1].args[3], left, right)
-
-    def forms(e: Expr) -> list[Poly]:
-        f = substitute(e.args[0], {e.args[1]: w})
-        increasing = [Expr("log", f)] if theory.signs.of(f) == POSITIVE else []
-        increasing += [f, f**2] if unfold(f).op in ("pow", "abs") and theory.signs.of(f) else [f]
-        return [theory.poly(g if e.op == "argmin" else -g) for g in increasing]
-
-    def by_variable(p: Poly) -> dict[tuple[str, str], Poly]:
-        """The terms that hold w, grouped so that what multiplies each is a constant scalar."""
-        groups: dict[tuple[str, str], Poly] = {}
-        for (_, word, _, scalars), c in theory.tidy(p).items():
-            if varying := "".join(s for s in scalars if w in theory.meaning[s].free):
-                constant = "".join(s for s in scalars if s not in varying)
-                groups.setdefault((word, varying), {})[monomial("", constant)] = c
-        return groups
-
-    for f, g in product(forms(left), forms(right)):
-        in_f, in_g = by_variable(f), by_variable(g)
-        for key in sorted(in_f.keys() & in_g.keys()):
-            a, b = in_f[key], in_g[key]  # b·f − a·g constant, with ab > 0
-            varies = by_variable(subtract(theory.times(b, f), theory.times(a, g)))
-            if not varies and theory.signs.of(theory.expression(theory.times(a, b))) == POSITIVE:
-                return True
-    return False
+        cases.append((here, [*hypotheses, *earlier, *branches[k + 1 : k + 2]]))
+    return cases

@@ -36,6 +36,7 @@ _FUNCTIONS = {
     sp.Adjoint: "transpose",
     sp.Inverse: "inverse",
     sp.Trace: "trace",
+    sp.Determinant: "det",
     sp.DiagMatrix: "diag",
     sp.log: "log",
     sp.exp: "exp",

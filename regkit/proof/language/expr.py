@@ -15,6 +15,8 @@ from .shapes import SCALAR, Shape, ShapeError, Size, shape_of
 # These bind their second argument within their first.
 BINDERS = frozenset({"sum", "product", "for_all", "grad", "argmin", "argmax"})
 OPTIMISERS = ("argmin", "argmax")
+# These speak of the law of their arguments, and so are not random themselves.
+ABOUT_LAWS = ("expect", "cov", "normal", "independent")
 MAX_DEPTH, MAX_LENGTH = 200, 200_000
 
 
@@ -67,7 +69,7 @@ class Expr:
                 )
             vars(self).update(depth=depth, length=length)
             free = [part.free for part in parts]
-            random = op not in ("expect", "cov") and any(part.random for part in parts)
+            random = op not in ABOUT_LAWS and any(part.random for part in parts)
             if op == "symbol":
                 free, random = [frozenset([self])], "random" in args[3]
             elif op in BINDERS:
@@ -239,7 +241,7 @@ def names(*roots: Expr) -> set[str]:
 def is_captured(e: Expr, values: Mapping[Expr, Expr]) -> bool:
     """Whether something random would be put where an expectation takes it as fixed."""
     random = {s for s, value in values.items() if value.random}
-    return bool(random) and any(x.op in ("expect", "cov") and x.free & random for x in walk(e))
+    return bool(random) and any(x.op in ABOUT_LAWS and x.free & random for x in walk(e))
 
 
 def substitute(root: Expr, values: Mapping[Expr, Expr]) -> Expr:
@@ -347,6 +349,10 @@ def unfold(e: Expr) -> Expr:
             return a.T * i
         case "column", a, j:
             return a * j
+        case "normal", v, mean, cov if mean is number(0) and not v.is_scalar:
+            return unfold(Expr("normal", v, Expr("zeros", *v.shape), cov))
+        case "normal", v, mean, cov if cov is number(0) and not v.is_scalar:
+            return Expr("normal", v, mean, Expr("zeros", v.shape[0], v.shape[0]))
         case "le", a, b:
             return b >= a
         case "lt", a, b:

@@ -104,6 +104,15 @@ def trace(a: Any) -> Expr:
     return _node("trace", a)
 
 
+def det(a: Any) -> Expr:
+    return _node("det", a)
+
+
+def rank(a: Any) -> Expr:
+    """For X of size n×d, `Eq(rank(X), d)` says that it has full column rank."""
+    return _node("rank", a)
+
+
 def diag(a: Any) -> Expr:
     """The diagonal matrix that holds a vector."""
     return _node("diag", a)
@@ -118,6 +127,7 @@ def exp(a: Any) -> Expr:
 
 
 def sqrt(a: Any) -> Expr:
+    """Of a positive semidefinite matrix: its one root that is positive semidefinite too."""
     return as_expr(a) ** Fraction(1, 2)
 
 
@@ -145,7 +155,7 @@ def cov(a: Any, b: Any = None) -> Expr:
 
 
 def argmin(f: Any, w: Any) -> Expr:
-    """The set of minimisers of f over w, to compare with another argmin or argmax."""
+    """The set of minimisers of f over w, to equate with another such set or with its one member."""
     return _node("argmin", f, w)
 
 
@@ -169,6 +179,16 @@ def Ne(lhs: Any, rhs: Any) -> Expr:
 
 def invertible(a: Any) -> Expr:
     return _node("invertible", a)
+
+
+def normal(v: Any, mean: Any, cov: Any) -> Expr:
+    """The statement that v is Gaussian, perhaps degenerate. A plain 0 fits any shape."""
+    return _node("normal", v, mean, cov)
+
+
+def independent(a: Any, b: Any) -> Expr:
+    """The statement that two random scalars or columns are independent."""
+    return _node("independent", a, b)
 
 
 def for_all(statement: Any, i: Expr) -> Expr:

@@ -66,15 +66,17 @@ def shape_of(op: str, args: tuple[Any, ...]) -> Shape:
         case "inverse" | "invertible", a:
             need(a.shape[0] == a.shape[1], "{} is not square, so it has no inverse", a)
             return a.shape if op == "inverse" else STATEMENT
-        case "trace", a:
-            need(a.shape[0] == a.shape[1], "{} is not square, so it has no trace", a)
+        case "trace" | "det", a:
+            lacks = "trace" if op == "trace" else "determinant"
+            need(a.shape[0] == a.shape[1], f"{{}} is not square, so it has no {lacks}", a)
             return SCALAR
         case "pow", a, p:
             need(a.shape[0] == a.shape[1], "{} is not square, so it has no powers", a)
-            whole = p.op == "number" and p.args[0].denominator == 1
-            need(whole or a.is_scalar and p.is_scalar, "cannot raise {} to the power {}", a, p)
+            need(p.is_scalar, "cannot raise {} to the power {}", a, p)
+            complaint = "cannot raise {} to the power {}: use a whole number, a half, or a size"
+            need(a.is_scalar or _is_whole(p) or _is_half(p), complaint, a, p)
             return a.shape
-        case "sqnorm", _:
+        case "sqnorm" | "rank", _:
             return SCALAR
         case "log" | "exp" | "abs", a:
             need(a.is_scalar, f"{op} needs a scalar, not {{}}", a)
@@ -119,6 +121,19 @@ def shape_of(op: str, args: tuple[Any, ...]) -> Shape:
                 simple = c.op in COMPARISONS and all(side.is_scalar for side in c.args)
                 need(simple, "the condition {} must compare two scalars", c)
             return args[0].shape
+        case "normal", v, mean, cov:
+            need(v.shape[1] == 1, "only a scalar or a column can be Gaussian, not {}", v)
+            for part, shape, role in (
+                (mean, v.shape, "mean"),
+                (cov, v.shape[:1] * 2, "covariance"),
+            ):
+                fits = part.shape == shape or part.form == ("number", 0)
+                need(fits, f"{{}} cannot be the {role} of {{}}: the shapes differ", part, v)
+                need(not part.random, f"{{}} is random, so it cannot be a {role}", part)
+            return STATEMENT
+        case "independent", a, b:
+            need(a.shape[1] == b.shape[1] == 1, "independent needs columns, not {} and {}", a, b)
+            return STATEMENT
         case _, a, b if op in COMPARISONS:
             sides = [side for side in (a, b) if side.form != ("number", 0)]
             need(len({s.shape for s in sides}) < 2, "cannot compare {} with {}", a, b)
@@ -131,6 +146,17 @@ def shape_of(op: str, args: tuple[Any, ...]) -> Shape:
 def partitions(width: int, blocks: Any) -> tuple[list[Size], list[Size]]:
     """The heights of a block matrix's rows of blocks, and the widths of its columns."""
     return [b.shape[0] for b in blocks[::width]], [b.shape[1] for b in blocks[:width]]
+
+
+def _is_whole(p: Any) -> bool:
+    if p.op == "number":
+        return p.args[0].denominator == 1
+    keeps_whole = p.op in ("add", "sub", "mul", "neg", "group")
+    return p.is_a("integer") or keeps_whole and all(map(_is_whole, p.args))
+
+
+def _is_half(p: Any) -> bool:
+    return p.op == "number" and p.args[0].denominator == 2
 
 
 def _is_variable(w: Any) -> bool:

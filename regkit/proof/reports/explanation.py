@@ -8,11 +8,21 @@ import sympy
 
 from ..core.expansion import expand
 from ..language.clock import Undecided, time_limit
-from ..language.expr import Expr, difference, number, size_names, size_symbol, walk
+from ..language.expr import (
+    OPTIMISERS,
+    Expr,
+    difference,
+    number,
+    size_names,
+    size_symbol,
+    unfold,
+    walk,
+)
 from ..language.shapes import COMPARISONS
 from ..text import printing
 from ..witness.arithmetic import Matrix, Undefined
 from ..witness.evaluation import Instance
+from ..witness.gaussian import as_sympy
 from .held_fixed import held_fixed
 from .wording import Style
 
@@ -60,19 +70,50 @@ def counterexample(
         return ""
     values = []
     for name, x in named_values(instance).items():
-        if isinstance(x, list):
+        if isinstance(x, list) and len(x) == 1:
+            values.append(style.equation(name, x[0]))
+        elif isinstance(x, list):
             each = ", ".join(style.formula(style.value(v)) for v in x)
             values.append(f"{style.math(size_symbol(name))} equally likely to be each of {each}")
         else:
             values.append(style.equation(name, x))
+    if instance.sources:
+        values.append(f"each {style.math(size_symbol('z_k'))} is an independent standard Gaussian")
     sentence = f"Counterexample: {'; '.join(values)}." if values else ""
     with suppress(Undefined, Undecided, StopIteration, ValueError), time_limit(0.3):
-        if claim.op in COMPARISONS:
+        if any(unfold(side).op in OPTIMISERS for side in claim.parts):
+            sentence += _rival(claim, instance, style)
+        elif claim.op == "normal":
+            sentence += _law(claim.args[0], instance, style)
+        elif claim.op in COMPARISONS:
             at = next(i for i in instance.outcomes(claim) if not i.is_true(claim))
-            left, right = _sides([_exact(at.value(side), side) for side in claim.args], style)
+            left, right = _sides([_exact(at.value(side), at) for side in claim.args], style)
             start = f"In {style.math(claim)}, the" if name_claim else "The"
             sentence += f" {start} left side is {left} and the right side is {right}."
     return sentence.lstrip()
+
+
+def _rival(claim: Expr, instance: Instance, style: Style) -> str:
+    if (rival := instance.rival(claim)) is None:
+        return ""
+    (f, w), points = rival.optimiser.args, (rival.supposed, rival.other)
+    here, there = _sides([_exact(instance.but({w: [x]}).value(f), instance) for x in points], style)
+    supposed, other = (style.equation(w.args[0], _exact(x, instance)) for x in points)
+    side = "left" if rival.optimiser is unfold(claim.args[0]) else "right"
+    goal = "minimised" if rival.optimiser.op == "argmin" else "maximised"
+    return (
+        f" The other side gives {supposed}, where what is {goal} on the {side} is {here}; "
+        f"but at {other} it is {there}."
+    )
+
+
+def _law(v: Expr, instance: Instance, style: Style) -> str:
+    moments = (instance.value(e) for e in (Expr("expect", v), Expr("cov", v, v)))
+    mean, cov = (style.formula(style.value(_exact(x, instance))) for x in moments)
+    own = Expr("normal", v, Expr("expect", v), Expr("cov", v, v))
+    return f" The mean is {mean} and the {'variance' if v.is_scalar else 'covariance'} is {cov}" + (
+        "." if instance.holds(own) else ", and the law is not Gaussian."
+    )
 
 
 def _sides(values: list[Any], style: Style) -> list[str]:
@@ -87,12 +128,15 @@ def _sides(values: list[Any], style: Style) -> list[str]:
 def named_values(instance: Instance) -> dict[str, Any]:
     result: dict[str, Any] = dict(sorted(instance.sizes.items(), key=lambda s: s[0] != "n"))
     for s, matrices in instance.values.items():
-        values = [_exact(matrix, s) for matrix in matrices]
+        values = [_exact(matrix, instance) for matrix in matrices]
         if s.is_a("index"):
             values = [matrices[0].index([1]) + 1]
         result.setdefault(s.args[0], values if s.random else values[0])
     return result
 
 
-def _exact(matrix: Matrix, e: Expr) -> Any:
-    return sympy.sympify(matrix[0][0]) if e.is_scalar else sympy.ImmutableMatrix(matrix)
+def _exact(matrix: Matrix, instance: Instance) -> Any:
+    written = sympy.ImmutableMatrix(
+        [[as_sympy(x, instance.sources) for x in row] for row in matrix]
+    )
+    return written[0] if written.shape == (1, 1) else written

@@ -1,1 +1,1 @@
-"""Proposes squares and weights, which the core checks. Never trusted. May import language."""
+"""Proposes sums of squares, which the core checks. Not trusted. May import language, algebra."""

@@ -9,10 +9,11 @@ from fractions import Fraction
 from operator import mul
 from typing import Any
 
+import mpmath
 import sympy
 
 from ..language.clock import tick
-from . import irrational
+from . import gaussian, irrational
 from .irrational import Undefined
 
 Matrix = list[list[Any]]
@@ -50,6 +51,8 @@ def sign(x: Any) -> int:
     """-1, 0 or 1, for certain. Raises Undefined where it cannot be certain."""
     if isinstance(x, Dual):
         return sign(x.value)
+    if isinstance(x, gaussian.Polynomial):
+        raise Undefined
     if isinstance(x, sympy.Expr) and not x.is_Rational:
         return irrational.sign(x)
     return bool(x > 0) - bool(x < 0)
@@ -97,6 +100,10 @@ def add(a: Matrix, b: Matrix) -> Matrix:
     return [[x + y for x, y in zip(r, s, strict=True)] for r, s in zip(a, b, strict=True)]
 
 
+def subtract(a: Matrix, b: Matrix) -> Matrix:
+    return add(a, scale(b, -1))
+
+
 def scale(a: Matrix, c: Any) -> Matrix:
     return [[c * x for x in row] for row in a]
 
@@ -136,10 +143,52 @@ def inverse(a: Matrix) -> Matrix:
     return [row[size:] for row in reduced]
 
 
+def rank(a: Matrix) -> int:
+    return len(echelon(a)[1])
+
+
+def trace(a: Matrix) -> Any:
+    return sum(row[k] for k, row in enumerate(a))
+
+
+def determinant(a: Matrix) -> Any:
+    """By Faddeev and LeVerrier, who divide by no entry, so that any kind of number will do."""
+    m, c = scale(a, 0), Fraction(1)
+    for k in range(1, len(a) + 1):
+        m = multiply(a, add(m, scale(eye(len(a)), c)))
+        c = Fraction(-1, k) * trace(m)
+    return (-1) ** len(a) * c
+
+
+def root(a: Matrix) -> Matrix:
+    """The semidefinite root, if a is diagonal or 2×2, or the root is rational and simple."""
+    if not all(isinstance(x, int | Fraction) for row in a for x in row):
+        raise Undefined
+    if not is_definite(a, strictly=False):
+        raise Undefined
+    if not any(x for i, row in enumerate(a) for j, x in enumerate(row) if i != j):
+        return [[_square_root(x) for x in row] for row in a]
+    if len(a) == 2:
+        s = _square_root(determinant(a))
+        return scale(add(a, scale(eye(2), s)), reciprocal(_square_root(trace(a) + 2 * s)))
+    with mpmath.workdps(40):
+        values, q = mpmath.eigsy(mpmath.matrix([[mpmath.mpmathify(x) for x in row] for row in a]))
+        rough = q * mpmath.diag([mpmath.sqrt(abs(x)) for x in values]) * q.T
+        guess = [[Fraction(str(x)).limit_denominator(10**8) for x in row] for row in rough.tolist()]
+    if multiply(guess, guess) != a or not is_definite(guess, strictly=False):
+        raise Undefined
+    return guess
+
+
+def _square_root(x: Any) -> Any:
+    result = sympy.sqrt(x)
+    return Fraction(result.p, result.q) if result.is_Rational else result
+
+
 def is_zero(a: Matrix) -> bool:
     """One entry that is certainly not zero decides, whatever is known of the others."""
     doubt = None
-    for x in (x for row in a for x in row):
+    for x in (c for row in a for entry in row for c in gaussian.terms(entry).values()):
         try:
             if sign(x):
                 return False
@@ -152,7 +201,7 @@ def is_zero(a: Matrix) -> bool:
 
 def is_definite(a: Matrix, strictly: bool) -> bool:
     """Whether a is symmetric and positive (semi)definite, by repeated Schur complements."""
-    if not is_zero(add(a, scale(transpose(a), -1))):
+    if not is_zero(subtract(a, transpose(a))):
         return False
     while a:
         (pivot, *row), rest = a[0], [r[1:] for r in a[1:]]

@@ -4,27 +4,37 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from fractions import Fraction
 from functools import reduce
-from itertools import pairwise, product
-from typing import Any
+from itertools import product
+from typing import Any, NamedTuple
 
 import sympy
 
 from ..language.clock import tick
-from ..language.expr import Expr, difference, unfold, walk
+from ..language.expr import OPTIMISERS, Expr, difference, number, unfold, walk
 from ..language.shapes import Size
-from . import arithmetic
+from . import arithmetic, gaussian, laws, optimisers
 from .arithmetic import Matrix, Undefined
 
 MAX_ENTRIES = 250_000
 _PARTIAL = ("inverse", "div", "log", "pow")
 
 
+class Rival(NamedTuple):
+    """For this optimiser's objective, `other` is at least as good as the `supposed` optimum."""
+
+    optimiser: Expr
+    supposed: Matrix
+    other: Matrix
+
+
 class Instance:
     """A number for each size, and for each symbol a list that holds its matrix.
 
     A random symbol has 2, 4, 8, … matrices, which it takes in turn over equally likely outcomes.
+    Their entries may be Gaussian.
     """
 
     def __init__(
@@ -34,6 +44,7 @@ class Instance:
         self._memo: dict[Expr, Matrix] = {}
         self._parent: tuple[Instance, frozenset[Expr]] | None = None
         self._depth = 0
+        self._at_a_point = False  # whether Gaussian entries are given one of their values
 
     def size(self, size: Size) -> int:
         if isinstance(size, int):
@@ -42,29 +53,46 @@ class Instance:
             return self.sizes[size.name]
         return int(size.xreplace({s: sympy.Integer(self.sizes[s.name]) for s in size.free_symbols}))
 
+    @property
+    def sources(self) -> list[gaussian.Source]:
+        """The independent Gaussians that the random symbols are made of."""
+        matrices = (m for s, values in self.values.items() if s.random for m in values)
+        return gaussian.sources(*(x for m in matrices for row in m for x in row))
+
     def but(self, changes: dict[Expr, list[Matrix]]) -> Instance:
         changed = Instance(self.sizes, self.values | changes, self.outcome)
         changed._parent, changed._depth = (self, frozenset(changes)), self._depth
+        changed._at_a_point = self._at_a_point
         return changed
 
-    def outcomes(self, e: Expr) -> list[Instance]:
+    def outcomes(self, e: Expr, at_a_point: bool = False) -> list[Instance]:
         if not e.random:
             return [self]
         random = {s: v for s, v in self.values.items() if s.random}
         each = [self.but(random) for _ in max(random.values(), key=len)]
         for k, instance in enumerate(each):
-            instance.outcome = k
+            instance.outcome, instance._at_a_point = k, at_a_point
         return each
 
     def holds(self, statement: Expr) -> bool:
         """Whether the statement is true in every outcome."""
-        return all(instance.is_true(statement) for instance in self.outcomes(statement))
+        try:
+            return all(instance.is_true(statement) for instance in self.outcomes(statement))
+        except Undefined:
+            if not statement.random:
+                raise
+        # Of a ratio of Gaussians, one point shows that it is not 0, or that an equation fails.
+        is_true = all(x.is_true(statement) for x in self.outcomes(statement, at_a_point=True))
+        inner = next(e for e in walk(statement) if e.op != "for_all")
+        if is_true != (inner.op in ("ne", "invertible")):
+            raise Undefined
+        return is_true
 
     def check_defined(self, statement: Expr) -> None:
         """Raise Undefined unless all that is inverted is invertible, and the like."""
         for e in walk(statement, enter=lambda e: e.op not in (*_PARTIAL, "cases")):
             if e.op in (*_PARTIAL, "cases") and e.free <= self.values.keys():
-                for instance in self.outcomes(e):
+                for instance in self.outcomes(e, at_a_point=True):
                     instance.value(e)
 
     def is_true(self, statement: Expr) -> bool:
@@ -72,12 +100,51 @@ class Instance:
             case "for_all", body, i:
                 return all(instance.is_true(body) for instance in self._each(i))
             case "invertible", a:
-                return len(arithmetic.echelon(self.value(a))[1]) == self.size(a.shape[0])
+                return arithmetic.rank(self.value(a)) == self.size(a.shape[0])
+            case "normal", v, mean, cov:
+                return laws.is_normal(self._in_each(v, v), self.value(mean), self.value(cov))
+            case "independent", a, b:
+                either = a if a.random else b
+                return laws.are_independent(self._in_each(a, either), self._in_each(b, either))
+            case "eq", a, b if unfold(a).op in OPTIMISERS or unfold(b).op in OPTIMISERS:
+                return self.rival(statement) is None
             case "eq" | "ne", _, _:
                 return arithmetic.is_zero(self.value(difference(statement))) == (
                     statement.op == "eq"
                 )
         return arithmetic.is_definite(self.value(difference(statement)), statement.op == "gt")
+
+    def _in_each(self, e: Expr, outcomes_of: Expr) -> list[Matrix]:
+        return [instance.value(e) for instance in self.outcomes(outcomes_of)]
+
+    def rival(self, equation: Expr) -> Rival | None:
+        """What shows that a set of optimisers is not the one point on the other side.
+
+        None says only that no such point was found.
+        """
+        points = {}
+        for side in map(unfold, equation.args):
+            with suppress(Undefined):
+                points[side] = self.value(side)
+        sides = [unfold(side) for side in equation.args]
+        pairs = [(a, b) for a, b in (sides, sides[::-1]) if a.op in OPTIMISERS and b in points]
+        if not pairs:
+            raise Undefined
+        for optimiser, other in pairs:
+            f, w = optimiser.args
+            point = self.value(Expr("zeros", *w.shape)) if other is number(0) else points[other]
+            if w.args[3] not in ((), ("positive",)) or w.args[3] and not w.is_scalar:
+                raise Undefined
+            here = self.but({w: [point]}).scalar(f)
+            best = [points[optimiser]] if optimiser in points else []
+            for moved in (*best, *optimisers.neighbours(point)):
+                with suppress(Undefined):
+                    gain = arithmetic.sign(here + -1 * self.but({w: [moved]}).scalar(f))
+                    is_allowed = not w.args[3] or arithmetic.sign(moved[0][0]) > 0
+                    is_other = not arithmetic.is_zero(arithmetic.subtract(moved, point))
+                    if is_allowed and is_other and gain != (-1 if optimiser.op == "argmin" else 1):
+                        return Rival(optimiser, point, moved)
+        return None
 
     def _each(self, i: Expr) -> Iterator[Instance]:
         if (size := self.size(i.shape[0])) > MAX_ENTRIES:
@@ -109,7 +176,10 @@ class Instance:
             case "symbol", name, *_ if e not in self.values:
                 return [[self.sizes[name]]]
             case "symbol", *_:
-                return self.values[e][self.outcome % len(self.values[e])]
+                matrix = self.values[e][self.outcome % len(self.values[e])]
+                if self._at_a_point and e.random:
+                    return [[gaussian.at_a_point(x) for x in row] for row in matrix]
+                return matrix
             case "identity", _:
                 return arithmetic.eye(rows)
             case "zeros" | "ones", _, _:
@@ -130,7 +200,11 @@ class Instance:
             case "inverse", a:
                 return arithmetic.inverse(value(a))
             case "trace", a:
-                return [[sum(row[k] for k, row in enumerate(value(a)))]]
+                return [[arithmetic.trace(value(a))]]
+            case "det", a:
+                return [[arithmetic.determinant(value(a))]]
+            case "rank", a if not self._depth:
+                return [[arithmetic.rank(value(a))]]
             case "pow", a, p:
                 return self._power(a, self.scalar(p))
             case "log" | "exp" | "abs", a:
@@ -143,8 +217,7 @@ class Instance:
             case "product", body, i:
                 return [[math.prod(instance.scalar(body) for instance in self._each(i))]]
             case "expect", a:
-                values = [instance.value(a) for instance in self.outcomes(a)]
-                return arithmetic.scale(reduce(arithmetic.add, values), Fraction(1, len(values)))
+                return laws.mean(self._in_each(a, a))
             case "cases", *branches if not self._depth:
                 pairs = zip(branches[::2], branches[1::2], strict=False)
                 return value(next((v for v, c in pairs if self.is_true(c)), branches[-1]))
@@ -153,7 +226,7 @@ class Instance:
             case "argmin" | "argmax", f, w if rows == cols == 1 and not w.args[3]:
                 t = sympy.Dummy("t", real=True)
                 objective = sympy.sympify(self.but({w: [[[t]]]}).scalar(f))
-                return [[_minimiser(objective, t, e.op == "argmax")]]
+                return [[optimisers.minimiser(objective, t, e.op == "argmax")]]
         raise Undefined
 
     def _power(self, a: Expr, p: Any) -> Matrix:
@@ -161,7 +234,10 @@ class Instance:
             base = self.value(a.I if p < 0 else a)
             return reduce(arithmetic.multiply, [base] * abs(int(p)), arithmetic.eye(len(base)))
         if not a.is_scalar:
-            raise Undefined
+            if not isinstance(p, Fraction) or p.denominator != 2 or abs(p) > 1000:
+                raise Undefined
+            root = arithmetic.root(self.value(a.I if p < 0 else a))
+            return reduce(arithmetic.multiply, [root] * abs(p.numerator))
         if self.scalar(a) == 0 and arithmetic.sign(p) > 0:
             return [[0]]
         return [[arithmetic.apply("exp", p * arithmetic.apply("log", self.scalar(a)))]]
@@ -181,28 +257,3 @@ class Instance:
         flat = [x for slope in slopes for row in slope for x in row]
         width = len(flat) // len(point)
         return [flat[k : k + width] for k in range(0, len(flat), width)]
-
-
-def _minimiser(f: sympy.Expr, t: sympy.Symbol, negate: bool) -> sympy.Expr:
-    """The one minimiser of a function that is, or whose logarithm is, piecewise quadratic."""
-    if f.has(sympy.exp) and f.is_positive:
-        f = sympy.log(f)
-    f = sympy.expand_log(-f if negate else f).as_independent(t, as_Add=True)[1]
-    corners = [a for a in f.atoms(sympy.Abs) if a.has(t)]
-    if not all(a.args[0].diff(t).is_Rational for a in corners):
-        raise Undefined
-    kinks = sorted({0, *(-a.args[0].subs(t, 0) / a.args[0].diff(t) for a in corners)})
-    candidates = set(kinks)
-    for low, high in pairwise([-sympy.oo, *kinks, sympy.oo]):
-        inside = (max(low, kinks[0] - 1) + min(high, kinks[-1] + 1)) / sympy.S(2)
-        piece = f.xreplace({a: a.args[0] * sympy.sign(a.args[0].subs(t, inside)) for a in corners})
-        slope = piece.diff(t).expand()
-        curvature = slope.diff(t)
-        if curvature.is_positive and not curvature.has(t):
-            candidates.add(min(max(-slope.subs(t, 0) / curvature, low), high))
-        elif curvature != 0 or low == -sympy.oo and slope >= 0 or high == sympy.oo and slope <= 0:
-            raise Undefined  # a straight piece is least at a kink, unless it never rises
-    (least, best), *others = sorted((f.subs(t, c).evalf(50), c) for c in candidates)
-    if others and others[0][0] - least < 1e-30:
-        raise Undefined
-    return best

@@ -4,15 +4,16 @@ It only proposes: an instance is returned once every hypothesis has been evaluat
 """
 
 import random
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from fractions import Fraction
-from functools import reduce
+from functools import partial
 from itertools import permutations
 from typing import Any
 
 from ..language.expr import Expr, difference, dummy, free_symbols, number, size_names, unfold, walk
-from . import arithmetic
-from .arithmetic import Matrix, Undefined
+from . import arithmetic, laws
+from .arithmetic import Undefined
+from .drawing import Draws
 from .evaluation import MAX_ENTRIES, Instance
 
 SIGNS = {
@@ -32,14 +33,16 @@ class Search:
         self.unknowns = [s for s in self.symbols if s.args[0] not in self.size_names]
         self.dimensions = {size for e in walk(claim, *given) for size in e.shape}
         self.claim = claim
+        self.draws = Draws(self.rng, claim, *given)
+        given = [*given, *(h.args[2] >= 0 for h in given if h.op == "normal")]
         self.hypotheses = [h for s in self.symbols for h in _declared(s)]
         # QᵀQ = I has to be met before X = QR, which is then met by choosing X.
-        self.hypotheses += sorted(map(unfold, given), key=lambda h: len(h.free))
+        self.hypotheses += sorted(map(unfold, given), key=_turn)
         self.about_sizes = [h for h in given if h.free and h.free.isdisjoint(self.unknowns)]
 
     def attempt(self, smallest: int, largest: int, spread: int = 3) -> Instance | None:
         """One try, with most sizes in this range and most entries between -spread and spread."""
-        self.spread = spread
+        self.draws.spread = spread
         sizes = {name: self.rng.randint(smallest, largest) for name in self.size_names}
         if len(sizes) > 1 and smallest > 1 and self.rng.random() < 0.6:
             # Full column rank needs a tall matrix: [X Z 1] needs n ≥ d + k + 1.
@@ -58,7 +61,7 @@ class Search:
         if min(map(instance.size, self.dimensions)) < 1 or max(entries, default=0) > MAX_ENTRIES:
             return None
         special = self.rng.random() < 0.25 and bool(self.hypotheses)
-        instance = instance.but({s: self._draw(s, instance, special) for s in self.unknowns})
+        instance = instance.but({s: self.draws.value(s, instance, special) for s in self.unknowns})
         try:  # hypotheses are costly to meet, and seldom make a singular matrix invertible
             instance.check_defined(self.claim)
         except Undefined:
@@ -80,31 +83,75 @@ class Search:
         """Change some symbols so that the last hypothesis holds, and the others still do."""
         involved = [s for s in self.unknowns if s in hypotheses[-1].free]
         self.rng.shuffle(involved)
-        linear = [s for s in involved if not s.is_a("index")]
-        # An equation that defines a symbol is best solved for that symbol.
-        linear.sort(key=lambda s: s not in hypotheses[-1].args)
-        vectors = [s for s in self.unknowns if s.shape[1] == 1 and not s.args[3]]
-        if any(s.random for s in involved):  # moments are met by drawing, more often than not
-            involved, linear = [s for s in involved if s.random] * 2, linear[:1]
-        for side, other in permutations(hypotheses[-1].args) if hypotheses[-1].op == "eq" else []:
-            if side.op == "inverse" and side.args[0] in linear and side.shape == other.shape:
-                with suppress(Undefined):  # W⁻¹ = BᵀB is not linear in W, but gives it
-                    solved = instance.but({side.args[0]: [instance.value(other.I)]})
-                    if _all_hold(solved, hypotheses):
-                        return solved
-        for group in [[s] for s in linear] + [vectors] if hypotheses[-1].op == "eq" else []:
-            with suppress(Undefined):
-                if _all_hold(solved := self._solve(instance, group, hypotheses), hypotheses):
-                    return solved
-        for s in involved * 6:
-            changed = instance.but({s: self._draw(s, instance, special=True)})
+        for changed in self._met(instance, hypotheses, involved):
             if _all_hold(changed, hypotheses[::-1]):
                 return changed
+        if any(s.random for s in involved):  # moments are met by drawing, more often than not
+            involved = [s for s in involved if s.random] * 2
+        for s in involved:
+            for value in self.draws.special_values(s, instance):
+                changed = instance.but({s: value})
+                if _all_hold(changed, hypotheses[::-1]):
+                    return changed
+                # ZᵀZ = diag(m) takes a special Z, and then the m that goes with it.
+                rest = [t for t in involved if t.shape[1] == 1 and not t.is_a("index")]
+                if rest and s.shape[1] != 1 and _all_hold(changed, hypotheses[:-1]):
+                    for solved in self._met(changed, hypotheses, rest):
+                        if _all_hold(solved, hypotheses[::-1]):
+                            return solved
         return None
 
-    def _solve(self, instance: Instance, group: list[Expr], hypotheses: list[Expr]) -> Instance:
-        """Solve the equations for these symbols' entries, on the guess that they are linear."""
-        sides = [difference(h) for h in hypotheses if h.op == "eq" and not h.free.isdisjoint(group)]
+    def _met(
+        self, instance: Instance, hypotheses: list[Expr], symbols: list[Expr]
+    ) -> Iterator[Instance]:
+        """Instances that are built to meet the last hypothesis, by changing these symbols."""
+        last = hypotheses[-1]
+        with suppress(Undefined):
+            # A few equally likely values are easier to read, but are only drawn for white noise.
+            if (law := _law(last)) and (last.op == "normal" or not _is_white(instance, *law[1:])):
+                yield self._with_law(instance, *law)
+        if last.op == "independent":
+            count = len(instance.outcomes(last.args[0]))
+            apart = [s for s in last.args[1].free - last.args[0].free if s.random]
+            slowed = {s: [v for v in instance.values[s] for _ in range(count)] for s in apart}
+            yield instance.but(slowed)
+        if last.op != "eq":
+            return
+        for side, other in (
+            permutations(last.args) if len({a.shape for a in last.args}) == 1 else ()
+        ):
+            # W⁻¹ = BᵀB is not linear in W, but gives it.
+            s, value = (side.args[0], other.I) if side.op == "inverse" else (side, other)
+            if s in symbols and s.random >= value.random and not s.is_a("index"):
+                with suppress(Undefined):
+                    yield instance.but({s: [x.value(value) for x in instance.outcomes(value)]})
+        linear = [s for s in symbols if not s.is_a("index")]
+        # An equation that defines a symbol is best solved for that symbol.
+        linear.sort(key=lambda s: s not in last.args)
+        linear = linear[:1] if any(s.random for s in symbols) else linear
+        vectors = [s for s in self.unknowns if s.shape[1] == 1 and not s.args[3]]
+        for group in [[s] for s in linear] + [vectors]:
+            equations = [h for h in hypotheses if h.op == "eq" and not h.free.isdisjoint(group)]
+            with suppress(Undefined):
+                yield self._solve(instance, group, partial(_residuals, equations))
+
+    def _with_law(self, instance: Instance, v: Expr, mean: Expr, cov: Expr) -> Instance:
+        """Make v Gaussian. Now and then it shares its sources with what is Gaussian already."""
+        taken = [z.name for z in instance.sources]
+        first = 0 if self.rng.random() < 0.25 else 1 + max(taken, default=-1)
+        target = laws.with_moments(instance.value(mean), instance.value(cov), first)
+        if v.is_a("random"):
+            return instance.but({v: [target]})
+        group = [s for s in self.unknowns if s.random and s in v.free]
+        fixed = instance.but({s: [instance.value(Expr("zeros", *s.shape))] for s in group})
+        return self._solve(
+            fixed, group, lambda at: [x for (x,) in arithmetic.subtract(at.value(v), target)]
+        )
+
+    def _solve(
+        self, instance: Instance, group: list[Expr], residual: Callable[[Instance], list[Any]]
+    ) -> Instance:
+        """Make the residual zero by these symbols' entries, on the guess that it is linear."""
         cells = [
             (s, k, i, j)
             for s in group
@@ -120,81 +167,45 @@ class Search:
                 values[s][k][i][j] += step
             return instance.but(values)
 
-        def residual(at: Instance) -> list[Any]:
-            return [x for e in sides for o in at.outcomes(e) for row in o.value(e) for x in row]
-
         if not (base := residual(instance)) or not cells:
             raise Undefined
-        slopes = [
-            arithmetic.add([residual(moved({c: 1}))], arithmetic.scale([base], -1))[0]
-            for c in cells
-        ]
+        slopes = [arithmetic.subtract([residual(moved({c: 1}))], [base])[0] for c in cells]
         reduced, pivots = arithmetic.echelon(arithmetic.transpose([*slopes, base]))
         if len(cells) in pivots:
             raise Undefined
-        return moved({cells[j]: -row[-1] for row, j in zip(reduced, pivots, strict=False)})
+        return moved({cells[j]: -1 * row[-1] for row, j in zip(reduced, pivots, strict=False)})
 
-    def _draw(self, s: Expr, instance: Instance, special: bool) -> list[Matrix]:
-        rng, (rows, cols) = self.rng, map(instance.size, s.shape)
-        if s.is_a("index"):
-            return [arithmetic.unit(rows, rng.choice(range(rows)))]
-        if s.is_a("random") and not s.is_a("positive") and special and rows < 16:
-            # Walsh functions: mean zero, uncorrelated, and all of one variance.
-            scales = [
-                v[0][0][0] for t, v in instance.values.items() if t.is_scalar and not t.random
-            ]
-            outcomes = 2 ** (rows.bit_length() + (sum(t.random for t in self.symbols) > 1))
-            scale, waves = rng.choice([1, *scales, *scales]), rng.sample(range(1, outcomes), rows)
-            return [
-                [[scale * (-1) ** (k & wave).bit_count()] for wave in waves]
-                for k in range(outcomes)
-            ]
-        if s.is_a("random"):
-            return [self._entries(s, rows, cols, special) for _ in range(2)]
-        if special and not s.args[3] and not s.is_scalar:
-            with suppress(Undefined):
-                return [self._structured(rows, cols)]
-        a = self._entries(s, rows, cols, special)
-        if s.is_a("symmetric") and s.is_a("positive"):
-            return [
-                arithmetic.add(
-                    arithmetic.multiply(a, arithmetic.transpose(a)), arithmetic.eye(rows)
-                )
-            ]
-        if s.is_a("symmetric"):
-            return [[[a[min(i, j)][max(i, j)] for j in range(cols)] for i in range(rows)]]
-        return [a]
 
-    def _entries(self, s: Expr, rows: int, cols: int, special: bool) -> Matrix:
-        def entry() -> Any:
-            x: Any = self.rng.randint(-self.spread, self.spread)
-            if special and not s.is_a("integer"):
-                x *= self.rng.choice([1, 1, 4, Fraction(1, 2), Fraction(1, 4)])
-            if s.is_a("positive") and cols == 1 or s.is_a("nonnegative"):
-                return abs(x) or int(s.is_a("positive"))
-            return x
+def _turn(hypothesis: Expr) -> tuple[int, int]:
+    """First what is fixed, then laws, and then the equations that use random values."""
+    is_late = hypothesis.random or hypothesis.op == "independent"
+    return 2 if is_late else any(s.random for s in hypothesis.free), len(hypothesis.free)
 
-        return [[entry() for _ in range(cols)] for _ in range(rows)]
 
-    def _structured(self, rows: int, cols: int) -> Matrix:
-        """A matrix of a kind that nonlinear hypotheses ask for and chance never gives."""
-        rng, size = self.rng, max(rows, cols)
-        if size * size > MAX_ENTRIES:
-            raise Undefined
-        a = [[rng.randint(-1, 2) for _ in range(size)] for _ in range(size)]
-        mask = [[int(i == j and rng.random() < 0.6) for j in range(size)] for i in range(size)]
-        v = arithmetic.transpose(a[:1])
-        mirror = arithmetic.scale(
-            arithmetic.multiply(v, a[:1]), -2 * arithmetic.reciprocal(sum(x * x for x in a[0]))
-        )
-        orthogonal = rng.sample(arithmetic.add(arithmetic.eye(size), mirror), size)
-        factors = rng.choice([
-            [orthogonal], [orthogonal], [mask], [a, arithmetic.transpose(a)], [a, mask, a],
-            [orthogonal, mask, arithmetic.transpose(orthogonal)],  # an orthogonal projection
-            [a, mask, arithmetic.inverse(a)] if rng.random() < 0.3 else [a],  # an oblique one
-            [[[x * (i < j) for j, x in enumerate(row)] for i, row in enumerate(a)]],  # nilpotent
-        ])  # fmt: skip
-        return [row[:cols] for row in reduce(arithmetic.multiply, factors)[:rows]]
+def _law(hypothesis: Expr) -> tuple[Expr, Expr, Expr] | None:
+    """A random column, with a mean and a covariance that would meet the hypothesis."""
+    if hypothesis.op == "normal":
+        return hypothesis.args
+    if hypothesis.op == "eq" and hypothesis.args[0].shape == hypothesis.args[1].shape:
+        for side, value in permutations(hypothesis.args):
+            for v in (s for s in side.free if s.random and s not in value.free):
+                mean = Expr("expect", v)
+                if side is Expr("cov", v, v):
+                    return v, mean, value
+                if side is Expr("expect", v * v.T):
+                    return v, mean, value - mean * mean.T
+    return None
+
+
+def _is_white(instance: Instance, mean: Expr, cov: Expr) -> bool:
+    spread = instance.value(cov)
+    white = arithmetic.scale(arithmetic.eye(len(spread)), spread[0][0])
+    return spread == white and arithmetic.is_zero(instance.value(mean))
+
+
+def _residuals(equations: list[Expr], at: Instance) -> list[Any]:
+    gaps = map(difference, equations)
+    return [x for e in gaps for outcome in at.outcomes(e) for row in outcome.value(e) for x in row]
 
 
 def _declared(s: Expr) -> list[Expr]:

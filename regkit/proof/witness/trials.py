@@ -28,8 +28,8 @@ class Trials:
         self.agreeing: list[Instance] = []
         self.counterexample: Instance | None = None
         self.is_witnessed = False
-        # Minimisers are computed in one dimension only.
-        self.is_about_optimisers = unfold(claim.parts[0]).op in OPTIMISERS
+        # Two sets of minimisers are compared in one dimension only.
+        self.is_about_optimisers = all(unfold(side).op in OPTIMISERS for side in claim.parts)
 
     def _instances(
         self, search: Search, ranges: list[tuple[int, int]]

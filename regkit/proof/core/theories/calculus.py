@@ -2,8 +2,8 @@
 
 from functools import cache
 
-from ..language.clock import Undecided, tick
-from ..language.expr import Expr, dummy, is_captured, number, substitute, unfold
+from ...language.clock import Undecided, tick
+from ...language.expr import Expr, dummy, is_captured, number, substitute, unfold, walk
 
 
 def gradient(e: Expr) -> Expr:
@@ -34,6 +34,8 @@ def _derivative(f: Expr, w: Expr, direction: Expr) -> Expr:
         match e.form:
             case "symbol", *_:
                 return direction if e is w else Expr("zeros", *e.shape)
+            case "expect", a if not _is_tame(a, w):
+                raise Undecided(f"a gradient need not pass through the expectation {e}")
             case "add" | "neg" | "transpose" | "trace" | "expect" | "block", *args:
                 return Expr(e.op, *(d(a) if isinstance(a, Expr) else a for a in args))
             case "mul", a, b:
@@ -44,8 +46,10 @@ def _derivative(f: Expr, w: Expr, direction: Expr) -> Expr:
                 if p.args[0] < 0:
                     return d(a.I**-p)
                 return d(a) * 0 if p.args[0] == 0 else d(a * a ** (p.args[0] - 1))
-            case "pow", a, p:
+            case "pow", a, p if a.is_scalar:
                 return e * d(p * Expr("log", a))
+            case "det", a:  # Jacobi's formula
+                return e * Expr("trace", a.I * d(a))
             case "exp", a:
                 return e * d(a)
             case "log", a:
@@ -62,3 +66,26 @@ def _derivative(f: Expr, w: Expr, direction: Expr) -> Expr:
         raise Undecided(f"the checker cannot differentiate {e}")
 
     return d(f)
+
+
+def _is_tame(a: Expr, w: Expr) -> bool:
+    """Whether a is made of sums, products and absolute values, wherever w meets chance.
+
+    Its slope near w is then bounded by moments, so the gradient of E[a] is the expectation of
+    the gradient. Not so for the slope of E|x − w|, which jumps, nor for E[w³ exp(−w²/s)/s²].
+    """
+
+    def mixes(e: Expr) -> bool:
+        return e.random and w in e.free
+
+    def is_tame(e: Expr) -> bool:
+        match e.form:
+            case "pow", _, p:
+                return p.op == "number" and p.args[0].denominator == 1 and p.args[0] >= 0
+            case "div", _, below:
+                return not mixes(below)
+            case "grad", *_:
+                return _is_tame(gradient(e), w)
+        return e.op not in ("inverse", "log", "exp", "product", "det", "rank", "cases")
+
+    return all(is_tame(e) for e in walk(a, enter=mixes) if mixes(e))

@@ -1,0 +1,1 @@
+"""One piece of mathematics to a file. They reach each other only through `context.Context`."""

@@ -1,0 +1,124 @@
+"""Rank and invertibility, by way of kernels.
+
+To learn the kernel of A, take a new letter v, record Av = 0, and see what else reduces to
+zero. If v itself does, A has full column rank. If Bv does, rank B ≤ rank A.
+"""
+
+from itertools import combinations
+
+from ...algebra.letters import Letter
+from ...algebra.matrices import alone
+from ...algebra.polynomials import ONE, Poly, expression, term
+from ...language.expr import Expr, as_expr, chain, dummy, unfold
+from .context import Context, Fact, factors
+
+
+class Ranks:
+    def __init__(self, context: Context) -> None:
+        self.context, self.algebra = context, context.algebra
+        self.unknown: dict[Letter, Expr] = {}  # a letter: the matrix that it is the rank of
+        self.steps = 12  # spent on each kernel. More in each round
+
+    def is_injective(self, a: Expr) -> bool:
+        if self.algebra.known_inverse(self.context.poly(a)) is not None:
+            return True
+        return (not a.is_scalar or unfold(a).op == "mul") and self._vanishes_on_kernel(ONE, a)
+
+    def _vanishes_on_kernel(self, b: Poly, a: Expr) -> bool:
+        """Whether av = 0 gives bv = 0."""
+        zeros = [self.context.poly(m) for m in self._share_kernel(a)]
+        trial = self.algebra.copy()
+        v = term((trial.alphabet.letter(dummy((a.shape[1], 1), ("in a kernel",))),))
+        trial.rules.relate(*(zero * v for zero in zeros))
+        for _ in range(self.steps):
+            if not trial.rules.overlaps or not trial.rules.reduce(b * v):
+                break
+            trial.rules.complete(1)
+        return not trial.rules.reduce(b * v)
+
+    def _share_kernel(self, a: Expr) -> list[Expr]:
+        """Matrices M for which av = 0 gives Mv = 0. This is where the numbers must be real."""
+        context, found = self.context, []
+        match unfold(a).form:
+            case "add", b, c if context.sign(b) and context.sign(c):  # vᵀBv + vᵀCv = 0
+                found = self._share_kernel(b) + self._share_kernel(c)
+            case "mul" | "transpose", *_ if len(parts := factors(a)) > 1:
+                first, *middle, last = parts
+                rest = chain("mul", [*middle, last])
+                if rest.shape[1] == a.shape[1] and self.is_injective(first):
+                    found = self._share_kernel(rest)
+                if last.shape[1] == a.shape[1] and context.equal(first.T, last):
+                    if not middle:  # ‖Bv‖² = 0
+                        found += self._share_kernel(last)
+                    elif context.sign(inner := chain("mul", middle)):  # (Bv)ᵀ P (Bv) = 0
+                        kernel = [m * last for m in self._share_kernel(inner)]
+                        found += self._share_kernel(last) if self.is_injective(inner) else kernel
+        return [a, *found]
+
+    def assume_full(self, a: Expr, size: Expr) -> bool:
+        """Given rank a = size: if that is its number of columns, aᵀa is invertible."""
+        for m in (a, a.T):
+            if self.context.equal(size, as_expr(m.shape[1])):
+                self.context.assume(Expr("invertible", m if m.shape[0] == m.shape[1] else m.T * m))
+                self.context.bounds.append(Fact(as_expr(m.shape[0]) - size))
+                return True
+        return False
+
+    def of(self, a: Expr) -> Poly:
+        if (value := self._value(a)) is not None:
+            return value
+        rank = Expr("rank", a)
+        letter = self.algebra.alphabet.letter(rank)
+        self.unknown[letter] = a
+        self.context.bounds += [Fact(bound - rank) for bound in self._upper_bounds(a)]
+        return alone(letter)
+
+    def _value(self, a: Expr) -> Poly | None:
+        """Full rank, or that of a multiple of a projection: a² = ca gives tr(a)/c."""
+        algebra, p = self.algebra, self.context.poly(a)
+        if not p:
+            return p
+        if a.shape[0] == a.shape[1] and (square := algebra.times(p, p)):
+            ratio = expression(square.coefficient(p.lead.word))
+            if (scale := self.context.inverse(expression(p.coefficient(p.lead.word)))) is not None:
+                c = ratio * expression(scale)
+                if self.context.equal(a * a, c * a) and (over := self.context.inverse(c)):
+                    return algebra.times(over, algebra.trace(p, a.shape[0]))
+        for m in (a, a.T):
+            if self.is_injective(m):
+                return algebra.size(m.shape[1])
+        return None
+
+    def _upper_bounds(self, a: Expr) -> list[Expr]:
+        bounds = [as_expr(size) for size in a.shape]
+        match unfold(a).form:
+            case "add", b, c:
+                bounds.append(Expr("rank", b) + Expr("rank", c))
+            case "mul", b, c:
+                bounds += [Expr("rank", m) for m in (b, c) if not m.is_scalar]
+            case "neg" | "transpose", b:
+                bounds.append(Expr("rank", b))
+        return bounds
+
+    def refine(self) -> None:
+        self.steps += self.steps // 2
+        for letter, a in list(self.unknown.items()):
+            if (value := self._value(a)) is not None:
+                self.algebra.equate(alone(letter), value)
+                del self.unknown[letter]
+            for size in map(as_expr, a.shape):
+                if self.context.equal(letter.meaning, size) or self.context.sign(
+                    letter.meaning - size
+                ):
+                    self.assume_full(a, size)
+        for (r, a), (s, b) in combinations(list(self.unknown.items()), 2):
+            if self._is_at_most(a, b) and self._is_at_most(b, a):
+                self.algebra.equate(alone(r), alone(s))
+
+    def _is_at_most(self, a: Expr, b: Expr) -> bool:
+        """Whether rank a ≤ rank b, because the kernel of b or bᵀ lies in that of a or aᵀ."""
+        pairs = ((m, n) for m in (a, a.T) for n in (b, b.T) if m.shape[1] == n.shape[1])
+        if not any(self._vanishes_on_kernel(self.context.poly(m), n) for m, n in pairs):
+            return False
+        self.context.bounds.append(Fact(Expr("rank", b) - Expr("rank", a)))
+        return True
