@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import re
+from collections import deque
 from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
 from .tex import END, NotRead, Token
+from .tokens import spelling
 
 GRAMMAR = """
 items: statement (SEPARATOR statement?)*
@@ -58,6 +61,29 @@ class Items(NamedTuple):
     @property
     def separators(self) -> list[str]:
         return [part.text for part in self.parts if isinstance(part, Token)]
+
+
+Factors = deque[Factor]  # the rest of a term
+TRANSPOSES = ("T", "⊤", "'", "t")
+
+
+def raised_text(s: Token) -> str:
+    return "" if s.is_("script", "_") else spelling(s.inner) or s.text
+
+
+def lowered_text(s: Token) -> str:
+    """The subscript, or the i of the x^{(i)} that some write for row i."""
+    text = spelling(s.inner)
+    return text if s.text == "_" else text[1] if re.fullmatch(r"\([ijk]\)", text) else ""
+
+
+def without(scripts: list[Token], used: Token | None) -> list[Token]:
+    return [s for s in scripts if s is not used]
+
+
+def is_call(queue: Factors, brackets: str = "(") -> bool:
+    head = queue[0].head if queue and queue[0].joint is END else END
+    return head.kind in ("open", "places") and head.text in brackets
 
 
 class _Builder:

@@ -1,12 +1,16 @@
 """The state of one reading: it builds expressions, and fits open sizes as it does."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from ..language.convert import dimension
 from ..language.expr import Expr, number
-from ..language.shapes import COMPARISONS, ShapeError
+from ..language.shapes import COMPARISONS, ShapeError, Size
+from ..parsing.grammar import Factor, Factors, Items, Statement
 from ..parsing.names import Name, Scope
-from ..parsing.tex import NotRead, Token
+from ..parsing.tex import END, NotRead, Token
 from .sizes import Sizes
 
 ZERO = number(0)
@@ -23,12 +27,53 @@ class Doubt(NamedTuple):
     affects_value: bool = False  # and not the shapes alone
 
 
-class Context:
+class Context(ABC):
+    """`Meaning` adds the recursion, so that the readers of names and functions can ask for parts."""
+
     def __init__(self, scope: Scope) -> None:
         self.scope, self.sizes = scope, Sizes()
         self.bound: dict[Name, Expr] = {}  # the indices of the sums that we are inside
         self.open_indices = ""  # the letters that a sum with no subscript might run over
         self.doubts: list[Doubt] = []
+
+    @abstractmethod
+    def items(self, tokens: Sequence[Token], at: int) -> Items: ...
+
+    @abstractmethod
+    def single(self, items: Items, t: Token) -> Expr: ...
+
+    @abstractmethod
+    def statement(self, statement: Statement) -> Expr: ...
+
+    @abstractmethod
+    def term(self, queue: Factors) -> Expr: ...
+
+    @abstractmethod
+    def factor(self, queue: Factors) -> Expr: ...
+
+    def of(self, tokens: Sequence[Token], t: Token) -> Expr:
+        """A term or a statement. `t` is the place to blame."""
+        return self.single(self.items(tokens, t.at), t)
+
+    def whole(self, queue: Factors, t: Token) -> Expr:
+        """The rest of the term, as the operand of `t`."""
+        if not queue or queue[0].joint is not END:
+            raise NotRead(f"something is missing after {t.text}", t.at)
+        return self.term(queue)
+
+    def arguments(self, f: Factor) -> list[Expr]:
+        assert f.inside
+        if set(f.inside.separators) - {",", ";"}:
+            return [self.single(f.inside, f.head)]
+        return [self.statement(s) for s in f.inside.statements]
+
+    def size(self, e: Expr, t: Token) -> Size:
+        try:
+            if all(s.is_a("integer") for s in e.free):
+                return dimension(e)
+        except ShapeError:
+            pass
+        raise NotRead(f"{e} is not a size", t.at)
 
     def doubt(self, reason: str, t: Token, affects_value: bool = False) -> None:
         self.doubts.append(Doubt(reason, t.at, affects_value))

@@ -9,7 +9,6 @@ from ..language.shapes import ShapeError, Size
 from ..parsing.names import Name, Scope, name_of
 from ..parsing.tex import NotRead, Token
 from ..parsing.tokens import spelling
-from .context import Context
 from .meaning import Meaning
 from .subscripts import new_index
 
@@ -60,8 +59,7 @@ def declare(tokens: list[Token], scope: Scope) -> Iterator[tuple[Name, Expr, lis
 def _definition(
     left: list[Token], sign: Token, right: list[Token], scope: Scope
 ) -> tuple[Name, Expr]:
-    context = Context(scope)
-    meaning = Meaning(context)
+    meaning = Meaning(scope)
     starts = [k for k, t in enumerate(left) if t.is_("open", "(") and left[k - 1].kind != "script"]
     inside = left[starts[0] + 1 : -1] if starts and left[-1].kind == "close" else []
     is_function = bool(inside) and not any(t.kind == "bar" for t in inside)
@@ -72,11 +70,11 @@ def _definition(
         value = meaning.of(right, sign)
         if not value.shape:
             raise NotRead('a definition has one =; say more with "given"', sign.at)
-        context.sizes.require_known(value)
+        meaning.sizes.require_known(value)
         return notation.define(name.latex, value, *parameters)
 
     try:
-        return name, context.sizes.settle(read)
+        return name, meaning.sizes.settle(read)
     except ValueError:
         scope.pop(name, None)  # or what follows would be judged by its old meaning
         raise
@@ -136,7 +134,7 @@ def _shape(tokens: list[Token], sign: Token, scope: Scope) -> list[Size]:
                 has_sub = k + 1 < len(part) and part[k + 1].is_("script", "_")
                 name = name_of(part[k : k + 1 + 2 * has_sub])
                 scope[name] = size_symbol(name.latex)
-    meaning = Meaning(Context(scope))
+    meaning = Meaning(scope)
     try:
         return [meaning.size(meaning.of(part, sign), sign) for part in parts]
     except ShapeError as error:

@@ -14,7 +14,7 @@ from ..parsing.passages import Chain, chains
 from ..parsing.tex import END, Macro, NotRead, Token
 from ..parsing.tokens import tokens
 from ..text import printing
-from .context import Context, Doubt
+from .context import Doubt
 from .declarations import declare, split
 from .meaning import Meaning
 
@@ -140,19 +140,19 @@ class Reading:
     """Formulas that stand together, so that an I or an index has one size throughout."""
 
     def __init__(self, reader: Reader) -> None:
-        self.context = Context(reader.scope)
-        self.meaning, self.sizes = Meaning(self.context), self.context.sizes
+        self.meaning = Meaning(reader.scope)
+        self.sizes = self.meaning.sizes
 
     @property
     def doubts(self) -> list[Doubt]:
         """About the formula that was read last."""
-        return self.context.doubts
+        return self.meaning.doubts
 
     def formula(
         self, parts: list[Token], like: Expr | None = None, may_be_open: bool = False
     ) -> Expr:
         def read() -> Expr:
-            self.context.doubts = []
+            self.meaning.doubts = []
             e = self.meaning.of(parts, parts[0] if parts else END)
             for size, wanted in zip(e.shape, () if like is None else like.shape, strict=False):
                 self.sizes.fit(size, wanted)
