@@ -2,6 +2,7 @@
 
 from ..language.expr import Expr, unfold, walk
 from ..language.shapes import COMPARISONS
+from ..text.printing import visible
 from .steps import Step
 
 
@@ -21,9 +22,7 @@ def relevant(hypotheses: list[Expr], *roots: Expr) -> list[Expr]:
 
 def _written(e: Expr) -> set[Expr]:
     """The symbols that stand on the page, and not only inside a definition."""
-    shown = list(walk(e, enter=lambda x: x.op != "named"))
-    arguments = (a for x in shown if x.op == "named" for a in x.args[2:])
-    return symbols(e) & {*shown, *walk(*arguments)}
+    return symbols(e) & {*visible(e)}
 
 
 def is_condition(step: Step, given: list[Expr], is_inline: bool) -> bool:
@@ -44,7 +43,8 @@ def is_condition(step: Step, given: list[Expr], is_inline: bool) -> bool:
         opens = step.is_first and _is_name(left) and left.op != "named" and is_apart
         closes = step.is_last and is_apart and (not symbols(right) or _is_name(right))
         is_open = bool(_written(left) & only_left)
-        return opens and is_open or closes and (is_open or is_inline)
+        is_example = not right.free and right.is_scalar and is_open  # ‖w‖² = 3² + 4² = 25
+        return opens and is_open or closes and (is_open or is_inline) or is_example
     if is_inline and (
         any(_is_name(side) or not side.free for side in claim.parts) or claim.op != "eq"
     ):

@@ -5,8 +5,9 @@ paragraphs, lists and tables, where Markdown parsers disagree.
 """
 
 import re
+import sys
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Literal, NamedTuple
 
@@ -46,17 +47,30 @@ class Part(NamedTuple):
     line: int
 
 
-def parts(text: str, language: str) -> Iterator[Part]:
+def parts(text: str, language: str) -> list[Part]:
     """`language` is tex or markdown. A break is a blank line."""
     text = _with_plain_delimiters(text)
     line_ends = [m.start() for m in re.finditer("\n", text)]
+    found: list[Part] = []
     at = 0
     while opener := _OPENERS[language].search(text, at):
-        line = bisect_left(line_ends, opener.start()) + 1
-        if re.search(r"\n[ \t>]*\n", text[at : opener.start()]):
-            yield Part("break", "", line)
-        found, at = _opened(text, opener, line)
-        yield from found
+        line, gap = bisect_left(line_ends, opener.start()) + 1, text[at : opener.start()]
+        new, at = _Opening(text, opener, line).read()
+        if found and new and not gap.strip() and _goes_on(found[-1], new[0]):
+            above = found.pop()
+            newlines = "\n" * (line - above.line - above.text.count("\n"))
+            new[0] = above._replace(text=rf"{above.text} {newlines}\\ {new[0].text}")
+        elif re.search(r"\n[ \t>]*\n", gap):
+            found.append(Part("break", "", line))
+        found += new
+    return found
+
+
+def _goes_on(above: Part, below: Part) -> bool:
+    """One chain is often set as several displays: $$a = b$$ $$= c$$."""
+    bare = [re.sub(r"\\(begin|end|label)\{[^{}]*\}|[&\s]", "", p.text) for p in (above, below)]
+    is_joined = bare[0].endswith("=") != bare[1].startswith("=")
+    return above.kind == below.kind and above.kind in ("display", "inline") and is_joined
 
 
 def _with_plain_delimiters(text: str) -> str:
@@ -68,68 +82,80 @@ def _with_plain_delimiters(text: str) -> str:
     return re.sub(r"\\[A-Za-z]+", lambda m: ends.get(m[0], m[0]), plain) if ends else text
 
 
-def _opened(text: str, opener: re.Match[str], line: int) -> tuple[list[Part], int]:
-    """What starts here, and where it ends."""
-    group, start = {k: v for k, v in opener.groupdict().items() if v is not None}, opener.end()
+class _Opening:
+    """Something that starts at a match of `_OPENERS`."""
 
-    def until(closer: str, room: int = len(text)) -> tuple[str, int]:
-        found = re.compile(closer, re.MULTILINE).search(text, start, start + room)
-        return (text[start : found.start()], found.end()) if found else ("", start)
+    def __init__(self, text: str, opener: re.Match[str], line: int) -> None:
+        self.text, self.opener, self.line, self.end = text, opener, line, opener.end()
 
-    if "comment" in group:
-        return _directives(group["comment"], line), start
-    if "file" in group:
-        return [Part("file", name.strip(), line) for name in group["file"].split(",")], start
-    if "macro" in group:
-        end = _definition_end(text, start)
-        return [Part("macro", text[opener.start() : end], line)], end
-    if "html" in group:
-        inside, end = until(r"-->|\Z")
-        return _directives(inside, line), end
-    if "fence" in group and not _PROSE.fullmatch(group["info"].strip()):
-        inside, end = until(rf"^[ \t>]*{group['fence']}+[ \t]*$|\Z")
-        if not re.fullmatch(r"math|\{math\}.*", group["info"].strip()):
-            return [], end
-        return [Part("display", re.sub(r"(?m)^\s*?:\w+:.*$", "", inside), line)], end
-    if "ticks" in group:
-        inside, end = until(rf"(?<!`){group['ticks']}(?!`)|\n\s*\n", MAX_CHARACTERS)
-        return [], end if text[end - 1] == "`" else start
-    if group.keys() & {"code", "verb", "off"}:
-        closer = f"\\end{{{group['code']}}}" if "code" in group else group.get("verb", "\\fi")
-        return [], until(re.escape(closer) + r"(?![a-z])" * ("off" in group) + r"|\Z")[1]
-    if "inline" in group:
-        inside, end = until(rf"(?<!\\){re.escape(_CLOSERS[opener[0]])}|\n\s*\n", MAX_CHARACTERS)
-        is_price = text[end - 1].isspace() or text[end : end + 1].isdigit()
-        return ([], start) if end == start or is_price else ([Part("inline", inside, line)], end)
-    if group.keys() & {"display", "environment"}:
-        closer = (
-            rf"\\end\s*\{{{re.escape(group['name'])}\}}"
-            if "name" in group
-            else rf"(?<!\\){re.escape(_CLOSERS[opener[0]])}"
+    def until(self, closer: str, room: int = sys.maxsize) -> str | None:
+        """What comes before the closer, past which `end` moves."""
+        start = self.end
+        found = re.compile(closer, re.MULTILINE).search(
+            self.text, start, min(start + room, len(self.text))
         )
-        inside, end = until(closer + r"|\Z")
-        if end == start + len(inside):
-            return [Part("unclosed", opener[0], line)], end
-        inside = text[opener.start() : end] if "name" in group else inside
-        comments = [
-            d
-            for k, row in enumerate(inside.split("\n"))
-            for c in re.findall(r"(?<!\\)%.*", row)
-            for d in _directives(c, line + k)
-        ]
-        return [
-            *comments,
-            Part(
-                "display",
-                re.sub(r"\n[ \t]*>", "\n", inside) if _is_quoted(text, opener) else inside,
-                line,
-            ),
-        ], end
-    return [], start
+        self.end = found.end() if found else start
+        return found and self.text[start : found.start()]
+
+    def read(self) -> tuple[list[Part], int]:
+        """Its parts, and where it ends."""
+        opener, found = self.opener, list[Part]()
+        match opener.lastgroup:
+            case "comment":
+                found = _directives(opener[0], self.line)
+            case "html":
+                found = _directives(self.until(r"-->|\Z") or "", self.line)
+            case "file":
+                found = [
+                    Part("file", name.strip(), self.line) for name in opener["file"].split(",")
+                ]
+            case "macro":
+                self.end = _definition_end(self.text, self.end)
+                found = [Part("macro", self.text[opener.start() : self.end], self.line)]
+            case "info" if not _PROSE.fullmatch(opener["info"].strip()):
+                inside = self.until(rf"^[ \t>]*{opener['fence']}+[ \t]*$|\Z") or ""
+                if re.fullmatch(r"math|\{math\}.*", opener["info"].strip()):
+                    found = self.display(re.sub(r"(?m)^[ \t]*:\w+:.*$", "", inside))
+            case "ticks":
+                self.within_paragraph(rf"(?<!`){opener[0]}(?!`)")
+            case "code":
+                self.until(re.escape(f"\\end{{{opener['code']}}}") + r"|\Z")
+            case "verb":
+                self.until(re.escape(opener["verb"]) + "|$")
+            case "off":
+                self.until(r"\\fi\b|\Z")
+            case "inline":  # in "$5 or $10" the second sign closes nothing
+                formula = self.within_paragraph(_unescaped(_CLOSERS[opener[0]]))
+                if self.text[self.end : self.end + 1].isdigit():
+                    self.end = opener.end()
+                elif formula:
+                    found = [Part("inline", formula, self.line)]
+            case "display":
+                found = self.display(self.until(_unescaped(_CLOSERS[opener[0]])))
+            case "environment":
+                is_closed = self.until(rf"\\end\s*\{{{re.escape(opener['name'])}\}}") is not None
+                found = self.display(self.text[opener.start() : self.end] if is_closed else None)
+        return found, self.end
+
+    def within_paragraph(self, closer: str) -> str | None:
+        inside = self.until(closer + r"|\n[ \t]*\n", MAX_CHARACTERS)
+        if self.text[self.end - 1] == "\n":
+            self.end, inside = self.opener.end(), None
+        return inside
+
+    def display(self, inside: str | None) -> list[Part]:
+        if inside is None:
+            self.end = len(self.text)
+            return [Part("unclosed", self.opener[0], self.line)]
+        start = self.opener.start()
+        if self.text[self.text.rfind("\n", 0, start) + 1 : start].lstrip().startswith(">"):
+            inside = re.sub(r"\n[ \t]*>", "\n", inside)  # it stands in a quotation
+        comments = re.sub(r"(?m)^(\\.|[^%\\\n])*", "", inside)
+        return [*_directives(comments, self.line), Part("display", inside, self.line)]
 
 
-def _is_quoted(text: str, opener: re.Match[str]) -> bool:
-    return text[text.rfind("\n", 0, opener.start()) + 1 : opener.start()].lstrip().startswith(">")
+def _unescaped(closer: str) -> str:
+    return rf"(?<!\\)(\\\\)*{re.escape(closer)}"
 
 
 def _definition_end(text: str, at: int) -> int:

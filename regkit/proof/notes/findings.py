@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import combinations
 from typing import Literal, NamedTuple
 
 from ..checking import SECONDS, decide
@@ -122,8 +123,8 @@ class Checker:
             and self.is_prose
             and (used := self.missing_hypotheses(step, self.seconds / 6))
         ):
-            listed = " and ".join(f"{e} (line {self.stated[e]})" for e in used)
-            return "skipped", f'it holds if {listed}: mark that "given" to have this checked'
+            listed = " and ".join(f"{e} (line {self.stated.get(e, line)})" for e in used)
+            return "unknown", f'it holds if {listed}: if that is meant, mark it "given"'
         unread = [self.unread[s] for s in symbols(step.claim, *given) if s in self.unread]
         doubt = step.doubt or "".join(
             f"the hypothesis on line {k} was not read" for k in unread[:1]
@@ -134,13 +135,18 @@ class Checker:
             return "unknown", 'it is false unless {} is tied to {}: say how, with "given"'.format(
                 *pair
             )
-        return verdict.status, verdict._repr_markdown_() if self.style.is_latex else repr(verdict)
+        hypotheses = verdict.hypotheses(self.style)
+        return verdict.status, self.style.paragraphs(
+            [verdict.outcome(self.style), hypotheses and f"{hypotheses}."]
+        )
 
     def missing_hypotheses(self, step: Step, seconds: float) -> list[Expr]:
         """Equations stated earlier, such as y = Xβ + ε, from which the step does follow."""
         own = symbols(step.claim)
         near = sorted((e for e in self.stated if symbols(e) & own), key=lambda e: symbols(e) <= own)
         near = near[-_RECENT:]
+        indices = sorted((s for s in step.claim.free if s.is_a("index")), key=str)
+        near += [Expr("ne", i, j) for i, j in combinations(indices, 2) if i.shape == j.shape]
         for tried in [[e] for e in reversed(near)] + [near] * (len(near) > 1):
             given = [*step.premises, *relevant(self.reader.hypotheses, step.claim, *tried), *tried]
             with suppress(ValueError):  # a name in it has been declared again since

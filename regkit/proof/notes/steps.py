@@ -108,7 +108,7 @@ def _along(chain: Chain, reading: Reading, text: str, is_typed: bool) -> Iterato
         relation = _composed(relation, sign) if before else None
         if (
             not piece.tokens
-            and piece is first
+            and (piece is first or not is_typed)
             or sign
             and sign.text == "≈"
             and piece is chain.pieces[-1]

@@ -77,6 +77,10 @@ def lowered_text(s: Token) -> str:
     return text if s.text == "_" else text[1] if re.fullmatch(r"\([ijk]\)", text) else ""
 
 
+def subscript(scripts: Sequence[Token]) -> Token | None:
+    return next((s for s in scripts if s.is_("script", "_")), None)
+
+
 def without(scripts: list[Token], used: Token | None) -> list[Token]:
     return [s for s in scripts if s is not used]
 

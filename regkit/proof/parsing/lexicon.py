@@ -37,7 +37,7 @@ TYPED_ACCENTS = ("hat", "tilde", "bar")
 FONTS = _table(
     {
         "bold": "mathbf boldsymbol bm pmb textbf symbf symbfit mathbfit bold Bold vec underline "
-        "overrightarrow",
+        "overrightarrow utilde undertilde",
         "upright": "mathrm mathsf mathtt mathit text textrm textsf textit texttt textsc textup "
         "textnormal mbox hbox emph",
         "operator": "operatorname",

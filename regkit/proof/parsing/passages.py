@@ -92,6 +92,12 @@ def _without_remarks(row: Row) -> tuple[Row, str]:
         before = [x for _, x in row[:k] if x.kind not in _LAYOUT]
         if depth or not before or before[-1].kind in ("relation", "sign", "arrow", "times"):
             continue
+        if t.is_("separator", "for all") or _words(t) == ["for", "all"]:
+            caveat = 'the formula is restricted by "for all …"' * any(
+                x.kind == "relation" for _, x in row[k:]
+            )
+            row = row[:k]
+            break
         rest = [x for _, x in row[k:] if x.kind not in _LAYOUT]
         is_apart = t.kind in ("gap", "align") or t.is_("separator", ",")
         rest = rest[t.kind == "separator" :]

@@ -218,9 +218,12 @@ def _accented(several: list[Token], accent: str) -> list[Token]:
     first, *rest = several
     if first.kind == "group":
         return _accented([*first.inner, *rest], accent)
-    if first.kind in ("letter", "word") and (
-        not rest or len(rest) == 2 and rest[0].is_("script", "_")
-    ):
+    # The hat of a square is the square of the hat, but the mean of a square is no such thing.
+    scripts = r"(_x)?(\^x|')?(_x)?" if accent == lexicon.ACCENTS["hat"] else r"(_x)?"
+    outline = "".join(
+        t.text if t.kind in ("script", "prime") and t.text != "⊤" else "x" for t in rest
+    )
+    if first.kind in ("letter", "word") and re.fullmatch(scripts, outline):
         return [first._replace(text=first.text + accent), *rest]
     return [Token("word", spelling(several) + accent, first.at)]  # a name of its own
 

@@ -270,6 +270,11 @@ class _Words:
             inner = inner if is_label else inner[1:-1]
         else:
             inner = self.take(self.bare_script_length(sign.text))
+            if (
+                re.match(r"-?1/2(?!\d)", spelling(inner + self.run(limit=3)))
+                and not self.ahead().spaced
+            ):
+                raise NotRead("write ^(1/2) for a root, or put a space before /2", sign.at)
         while len(inner) == 1 and inner[0].kind == "group":
             inner = list(inner[0].inner)
         last, text = self.done[-1] if self.done else END, spelling(inner)
@@ -373,6 +378,7 @@ def _derivatives(tokens: list[Token], scope: Scope) -> list[Token]:
                 and len(below) > 1
                 and _is_differential(above[0])
                 and above[0].text == below[0].text
+                and not any(x.kind == "sign" for x in _outermost(below))
             ):
                 result += _derivative(t, above[1:], below, scope)
                 continue

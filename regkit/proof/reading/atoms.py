@@ -14,13 +14,16 @@ from ..parsing.grammar import (
     is_call,
     lowered_text,
     raised_text,
+    subscript,
     without,
 )
 from ..parsing.names import Name
 from ..parsing.tex import END, NotRead, Token
 from ..parsing.tokens import spelling
 from . import functions, subscripts
-from .context import ZERO, Context
+from .context import Context, Scripted, shaped
+
+_TYPED_BINDERS = {"Σ": "sum", "Π": "product"}
 
 
 def typed_subscript(context: Context, value: Expr, f: Factor) -> str:
@@ -31,12 +34,12 @@ def typed_subscript(context: Context, value: Expr, f: Factor) -> str:
     return text if subscripts.are_positions(context, text, f.head) else ""
 
 
-def numeral(context: Context, t: Token, scripts: list[Token]) -> tuple[Expr, list[Token]]:
-    sub = next((s for s in scripts if s.is_("script", "_")), None)
+def numeral(context: Context, t: Token, scripts: list[Token]) -> Scripted:
+    sub = subscript(scripts)
     is_transposed = any(raised_text(s) in TRANSPOSES[:3] for s in scripts)
     if t.text in ("0", "1") and sub:
-        shape = (*shape(context, sub), 1)[:2]
-        return Expr("zeros" if t.text == "0" else "ones", *shape), without(scripts, sub)
+        rows, cols = (*shape(context, sub), 1)[:2]
+        return Expr("zeros" if t.text == "0" else "ones", rows, cols), without(scripts, sub)
     if t.text == "1" and (t.bold or is_transposed):
         return Expr("ones", context.sizes.unknown(t), 1), scripts
     if t.text == "0" and is_transposed:
@@ -59,38 +62,19 @@ def shape(context: Context, sub: Token) -> list[Size]:
     return [context.size(context.of(part, sub), sub) for part in parts]
 
 
-def name(
-    context: Context, t: Token, scripts: list[Token], queue: Factors
-) -> tuple[Expr, list[Token]]:
+def name(context: Context, t: Token, scripts: list[Token], queue: Factors) -> Scripted:
     sub = next((s for s in scripts[:2] if lowered_text(s)), None)
-    lower = lowered_text(sub) if sub else ""
     found = subscripts.declared(context, t, scripts)
-    is_bare = found is None or sub in found[1]
-    if t.text in ("Σ", "Π") and is_bare and re.fullmatch(r"[ijkl]'*(_\d)?|.*=.*", lower) and queue:
-        return functions.function(
-            context,
-            t._replace(text="sum" if t.text == "Σ" else "product", kind="name"),
-            scripts,
-            queue,
-        )
-    if sub and is_bare:
-        capital = context.find(Name(t.text[0].upper() + t.text[1:], bold=t.bold))
-        is_pair = len(subscripts.positions(lower)) > 1
-        if found and not found[0].is_scalar and t.text[0].islower() and not is_pair:
-            if capital and 1 not in capital.shape and capital.shape[0] == found[0].shape[0]:
-                context.doubt(
-                    f"{t.text}_{lower} was taken for an entry, not a row of {capital}",
-                    t,
-                )
-        elif t.text[0].islower() and (value := subscripts.picked(context, t, lower)):
-            return value, without(scripts, sub)
-        if found and (found[0].is_scalar or not subscripts.are_positions(context, lower, t)):
-            found = None
-        elif found and 1 not in found[0].shape and not is_pair:
-            context.doubt(
-                f"{t.text}_{lower} was taken for a row, as a column: write X_{{i,:}} for a row",
-                t,
+    if sub and (found is None or sub in found[1]):
+        text = lowered_text(sub)
+        if t.text in _TYPED_BINDERS and re.fullmatch(r"[ijkl]'*(_\d)?|.*=.*", text) and queue:
+            return functions.function(
+                context, t._replace(text=_TYPED_BINDERS[t.text]), scripts, queue
             )
+        if part := subscripts.picked(context, t, text, found and found[0]):
+            return part, without(scripts, sub)
+        if found and (found[0].is_scalar or not subscripts.are_positions(context, text, t)):
+            found = None
     if found is None:
         return constant(context, t, scripts, queue)
     value, scripts = found
@@ -117,27 +101,22 @@ def call(context: Context, function: Expr, f: Factor) -> Expr:
     if known := context.scope.calls.get((function.args[0], *values)):
         return known
     try:
-        pairs = zip(values, parameters, strict=False)
-        return function(
-            *(Expr("zeros", *p.shape) if v is ZERO and not p.is_scalar else v for v, p in pairs)
-        )
+        return function(*map(shaped, values, parameters), *values[len(parameters) :])
     except ValueError as error:
         raise NotRead(str(error), f.head.at) from None
 
 
-def constant(
-    context: Context, t: Token, scripts: list[Token], queue: Factors
-) -> tuple[Expr, list[Token]]:
+def constant(context: Context, t: Token, scripts: list[Token], queue: Factors) -> Scripted:
     """The letters that mean something until they are declared."""
-    sub = next((s for s in scripts[:2] if s.is_("script", "_")), None)
-    if t.text == "I" and sub and spelling(sub.inner)[0] in "·:":
+    sub = subscript(scripts[:2])
+    if t.text == "I" and sub and spelling(sub.inner).startswith(("·", ":")):
         return Expr("identity", context.sizes.unknown(t)), scripts
     if t.text == "I":
         sizes = set(shape(context, sub)) if sub else {context.sizes.unknown(t)}
         if len(sizes) == 1:
             return Expr("identity", *sizes), without(scripts, sub)
     if t.text == "e" and not scripts and queue and queue[0].head.kind == "places":
-        unit = subscripts.picked(context, t, spelling(queue[0].head.inner))
+        unit = subscripts.picked(context, t, spelling(queue[0].head.inner), None)
         if unit:
             return unit, list(queue.popleft().scripts)
     if t.text == "π" and not sub:
@@ -156,26 +135,20 @@ def constant(
 
 
 def scripted(context: Context, value: Expr, scripts: list[Token], t: Token) -> Expr:
-    sub = next(
-        (
-            s
-            for s in scripts
-            if lowered_text(s) and subscripts.are_positions(context, lowered_text(s), s)
-        ),
-        None,
-    )
-    if sub and (t.kind == "name" or sub is scripts[0]):  # xᵀᵢ shows as xᵢᵀ does
-        is_entry = (
-            len(subscripts.positions(lowered_text(sub))) > 1 and lowered_text(sub)[-1] not in "·:"
+    """xᵀᵢ shows as xᵢᵀ does, so a name's subscript comes first wherever it is written."""
+    picks = (s for s in scripts if subscripts.are_positions(context, lowered_text(s), s))
+    sub = next(picks, None)
+    if sub and (t.kind == "name" or sub is scripts[0]):
+        value, scripts = (
+            subscripts.select(context, value, lowered_text(sub), sub),
+            without(scripts, sub),
         )
-        if (
-            is_entry
-            and any(raised_text(s) in ("-1", *TRANSPOSES) for s in scripts)
-            and "·" not in lowered_text(sub)
-        ):
+        is_entry = value.op == "entry" and value.args[2:]
+        if is_entry and any(raised_text(s) in ("-1", *TRANSPOSES) for s in scripts):
             raise NotRead("is the entry taken first or last? Put brackets", sub.at)
-        value = subscripts.select(context, value, lowered_text(sub), sub)
-        scripts = without(scripts, sub)
+    powers = [s for s in scripts if raised_text(s) not in ("", "-1", *TRANSPOSES)]
+    if powers[1:]:
+        raise NotRead("a^b^c could be (a^b)^c or a^(b^c): put brackets", powers[1].at)
     for s in scripts:
         if s.is_("script", "_"):
             value = subscripts.select(context, value, lowered_text(s), s)
@@ -212,6 +185,6 @@ def _folded(e: Expr) -> Expr:
     match e.form:
         case "neg", a if _folded(a).op == "number":
             return -_folded(a)
-        case "div", a, b if a.op == b.op == "number" and b is not ZERO:
+        case "div", a, b if a.op == b.op == "number" and b.args[0]:
             return number(a.args[0] / b.args[0])
     return e

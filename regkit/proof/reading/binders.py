@@ -3,18 +3,19 @@
 import re
 from collections import deque
 from collections.abc import Callable
+from itertools import takewhile
 
-from ..language.expr import Expr, free_symbols
+from ..language.expr import Expr, free_symbols, number
 from ..language.shapes import Size
 from ..parsing.grammar import (
     Factors,
     is_call,
     raised_text,
 )
-from ..parsing.tex import END, NotRead, Token
+from ..parsing.tex import NotRead, Token
 from ..parsing.tokens import spelling
 from . import subscripts
-from .context import ZERO, Context
+from .context import Context, shaped
 
 
 def big_sum(context: Context, t: Token, scripts: list[Token], queue: Factors) -> Expr:
@@ -33,14 +34,8 @@ def big_sum(context: Context, t: Token, scripts: list[Token], queue: Factors) ->
     result = over((lower.removesuffix("=1") or only_index(context, t, rest)).split(","))
     body, i = result.args
     is_trailing = t.text == "product" and body.op == "mul" and i not in body.args[1].free
-    if (
-        is_trailing
-        and len(rest) > 1
-        or t.kind == "name"
-        and size is None
-        and "=" not in lower
-        and i not in body.free
-    ):
+    may_be_a_letter = t.kind == "name" and size is None and "=" not in lower  # Σ_i c
+    if is_trailing and len(rest) > 1 or may_be_a_letter and i not in body.free:
         raise NotRead(f"how far does the {t.text} reach? Put brackets", t.at)
     return result
 
@@ -80,78 +75,89 @@ def binding(
     return context.node(t, op, value, i)
 
 
-def at_point(context: Context, e: Expr, queue: Factors) -> Expr:
-    """The derivative e, evaluated where the bar at the head of the queue says."""
-    at = queue.popleft()
-    where = context.of(at.head.inner, at.head)
-    is_plain = e.op == "grad" and e.args[1] is e.args[2] and not at.scripts and not queue
-    if not is_plain or where.op != "eq" or where.args[0] is not e.args[1]:
-        raise NotRead(
-            "only a derivative can be evaluated at a point, as in ∇_w f |_{w = v}", at.head.at
-        )
-    f, w, point = *e.args[:2], where.args[1]
-    return context.node(
-        at.head,
-        "grad",
-        f,
-        w,
-        Expr("zeros", *w.shape) if point is ZERO and not w.is_scalar else point,
-    )
+def optimiser(context: Context, t: Token, scripts: list[Token], queue: Factors) -> Expr:
+    if len(scripts) != 1 or not scripts[0].is_("script", "_"):
+        raise NotRead(f"write the variable as a subscript: {t.text}_w", t.at)
+    variable = list(takewhile(lambda x: x.kind != "relation", scripts[0].inner))
+    domain = spelling(scripts[0].inner[len(variable) + 1 :])
+    if not re.fullmatch(r"((\\mathbb\{R\}|R)(\^\w(\+1)?)?)?", domain):
+        raise NotRead("an optimum is read over all values, with no constraint", t.at)
+    return context.node(t, t.text, context.whole(queue, t), context.of(variable, t))
 
 
 def derivative(context: Context, t: Token, scripts: list[Token], queue: Factors) -> Expr:
+    """It takes the rest of the term, as in ∂/∂w wᵀAw."""
     variables = [context.of(s.inner, s) for s in scripts if s.is_("script", "_")]
     orders = [raised_text(s) for s in scripts if not s.is_("script", "_")]
     if orders not in ([], ["2"]):
         raise NotRead("first and second derivatives are read", t.at)
-    head = queue[0].head if queue else END
-    found = (
-        subscripts.declared(context, head, list(queue[0].scripts)) if head.kind == "name" else None
-    )
-    point = None
-    if found and found[0].op == "named" and found[0].args[2:]:  # ∇L(v) is the gradient at v
-        function, parameters = found[0], list(found[0].args[2:])
-        variables = variables or parameters[:1] * (len(parameters) == 1)
-        after = queue[1] if len(queue) > 1 and is_call(deque([queue[1]])) else None
-        more = list(queue)[1 + (after is not None) :]
+    function = _function_ahead(context, t, queue)
+    f, point = context.whole(queue, t), None
+    if function:
+        parameters = function.args[2:]
+        variables = variables or list(parameters[:1]) * (len(parameters) == 1)
         if (
-            (after or queue[0]).scripts
-            and after
-            or more
-            and more[0].head.kind != "at"
-            and more[0].joint.kind != "slash"
+            f.op == "named"
+            and variables
+            and variables[0] in parameters
+            and variables[0] not in f.free
         ):
-            raise NotRead("how far does the derivative reach? Put brackets", t.at)
-        values = context.arguments(after) if after else parameters
-        if after and len(values) == len(parameters) and variables and variables[0] in parameters:
-            k = parameters.index(variables[0])
-            if variables[0] not in values[k].free and not more:
-                point, values[k] = values[k], variables[0]
-                f = function if values == parameters else function(*values)
-                queue.clear()
+            values, k = list(f.args[2:]), parameters.index(variables[0])
+            point, values[k] = values[k], variables[0]  # ∇L(v) is the gradient at v
+            f = function if tuple(values) == parameters else function(*values)
     if not variables:
         raise NotRead("write the variable as a subscript, as in ∇_w", t.at)
-    if point is None:
-        f = context.whole(queue, t)
-    variables *= 1 + len(orders)
-    if point is ZERO and not variables[-1].is_scalar:
-        point = Expr("zeros", *variables[-1].shape)
-    for k, w in enumerate(variables, 1):
-        at_end = point if point is not None and k == len(variables) else w
-        f = _by(context, t, f, w, at_end)
+    for w in variables * (1 + len(orders)):
+        f = _by(context, t, f, w)
+    f = f if point is None else _moved(context, t, f, variables[-1], point)
     return at_point(context, f, queue) if queue else f
 
 
-def _by(context: Context, t: Token, f: Expr, w: Expr, point: Expr) -> Expr:
+def _function_ahead(context: Context, t: Token, queue: Factors) -> Expr | None:
+    """The L of ∇L(w). Nothing may follow it: ∇L(w)ᵀv could be (∇L(w))ᵀv."""
+    if not queue or queue[0].head.kind != "name":
+        return None
+    function, _ = subscripts.declared(context, queue[0].head, list(queue[0].scripts)) or (None, [])
+    if function is None or function.op != "named" or not function.args[2:]:
+        return None
+    rest = deque(list(queue)[1:])
+    is_raised = is_call(rest) and rest.popleft().scripts
+    if is_raised or rest and rest[0].head.kind != "at" and rest[0].joint.kind != "slash":
+        raise NotRead("how far does the derivative reach? Put brackets", t.at)
+    return function
+
+
+def _by(context: Context, t: Token, f: Expr, w: Expr) -> Expr:
     """∇ has one layout. With ∂, authors differ on which way a vector of derivatives lies."""
-    is_by_row = w.op == "transpose"
-    if is_by_row:
-        w, point = w.args[0], point.args[0] if point.op == "transpose" else point
+    match w.form:
+        case "transpose", column:
+            return _by(context, t._replace(text="grad"), f, column).T
+        case "entry", whole, *places if f.is_scalar:
+            slopes = _by(context, t._replace(text="grad"), f, whole)
+            return context.node(t, "entry", slopes, *places)
+        case "pow", root, power if power is number(2) and root.is_a("positive"):  # ∂/∂σ²
+            return _by(context, t, f, root) / (2 * root)
     if t.text == "partial" and not w.is_scalar:
-        if not f.is_scalar and not is_by_row and f.op != "grad":
-            raise NotRead("∂ of a vector by a vector has two layouts: write ∇ or ∂/∂wᵀ", t.at)
-        context.doubt(f"the derivative by {w} was taken to have its shape: transpose it if not", t)
+        context.has_partial = True
+        if f.shape == w.shape:  # square either way
+            context.doubt(f"∂/∂{w} has two layouts: write ∇_{w} or ∂/∂{w}ᵀ", t, affects_value=True)
+        if context.layout[not f.is_scalar]:
+            return _by(context, t, f, w.T)
     if f.shape and w not in f.free and w.op == "symbol":
         context.doubt(f"as declared, {f} does not depend on {w}", t, affects_value=True)
-    result = context.node(t, "grad", f, w, point)
-    return result.T if is_by_row else result
+    return context.node(t, "grad", f, w, w)
+
+
+def at_point(context: Context, e: Expr, queue: Factors) -> Expr:
+    """The derivative e, evaluated where the bar at the head of the queue says."""
+    bar = queue.popleft()
+    where = context.of(bar.head.inner, bar.head)
+    if where.op != "eq" or bar.scripts or queue:
+        raise NotRead("end the term with the point, as in ∇_w f |_{w = v}", bar.head.at)
+    return _moved(context, bar.head, e, *where.args)
+
+
+def _moved(context: Context, t: Token, e: Expr, w: Expr, point: Expr) -> Expr:
+    if e.op != "grad" or e.args[1:] != (w, w):
+        raise NotRead(f"only a derivative by {w} can be evaluated at a point", t.at)
+    return context.node(t, "grad", e.args[0], w, shaped(point, like=w))

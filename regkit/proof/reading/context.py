@@ -14,9 +14,14 @@ from ..parsing.tex import END, NotRead, Token
 from .sizes import Sizes
 
 ZERO = number(0)
+Scripted = tuple[Expr, list[Token]]  # a value, and the scripts that are yet to be applied to it
 # When one of these fails the formula is wrong. When another does, as in the log of a vector, it
 # may be notation that the checker lacks.
 _STRICT = ("add", "sub", "mul", "inverse", "trace", "det", "eq", "ne", "block")
+
+
+# Authors differ on whether ∂/∂w is transposed from ∇, for a scalar and for a vector.
+LAYOUTS = [(False, False), (False, True), (True, True)]
 
 
 class Doubt(NamedTuple):
@@ -28,13 +33,14 @@ class Doubt(NamedTuple):
 
 
 class Context(ABC):
-    """`Meaning` adds the recursion, so that the readers of names and functions can ask for parts."""
+    """`Meaning` adds the recursion, through which names and functions read their parts."""
 
     def __init__(self, scope: Scope) -> None:
         self.scope, self.sizes = scope, Sizes()
         self.bound: dict[Name, Expr] = {}  # the indices of the sums that we are inside
         self.open_indices = ""  # the letters that a sum with no subscript might run over
         self.doubts: list[Doubt] = []
+        self.layout, self.has_partial = LAYOUTS[0], False
 
     @abstractmethod
     def items(self, tokens: Sequence[Token], at: int) -> Items: ...
@@ -85,7 +91,7 @@ class Context(ABC):
         """`t` is the place to blame."""
         if op in ("add", "sub"):
             a, b = parts
-            parts = _shaped(a, b), _shaped(b, a)
+            parts = shaped(a, b), shaped(b, a)
         if op in ("add", "sub", *COMPARISONS) and ZERO not in parts:
             for one, other in zip(*(part.shape for part in parts), strict=False):
                 self.sizes.fit(one, other)
@@ -125,5 +131,6 @@ class Context(ABC):
         return False
 
 
-def _shaped(e: Expr, like: Expr) -> Expr:
+def shaped(e: Expr, like: Expr) -> Expr:
+    """A plain 0 fits any shape."""
     return Expr("zeros", *like.shape) if e is ZERO and like.shape and not like.is_scalar else e

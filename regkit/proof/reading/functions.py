@@ -10,35 +10,28 @@ from ..parsing.grammar import (
     Factor,
     Factors,
     Items,
-    Statement,
     is_call,
-    lowered_text,
     raised_text,
+    subscript,
     without,
 )
 from ..parsing.tex import END, NotRead, Token
 from ..parsing.tokens import spelling
 from . import binders
-from .context import ZERO, Context
+from .context import ZERO, Context, Scripted
 
-_PLAIN = (
-    "trace",
-    "det",
-    "rank",
-    "diag",
-    "log",
-    "exp",
-    "abs",
-    "inverse",
-    "transpose",
-    "sqnorm",
-    "norm1",
-)
+_PLAIN = {"trace", "det", "rank", "diag", "log", "exp", "abs", "inverse", "transpose"}
+_PLAIN |= {"sqnorm", "norm1"}
 _SHOWN = {"expect": "E", "trace": "tr"}
+_BINDERS = {
+    **dict.fromkeys(("sum", "product"), binders.big_sum),
+    **dict.fromkeys(("grad", "partial"), binders.derivative),
+    **dict.fromkeys(("argmin", "argmax"), binders.optimiser),
+}
 
 
-def norm(context: Context, t: Token, a: Expr, scripts: list[Token]) -> tuple[Expr, list[Token]]:
-    sub = next((s for s in scripts if s.is_("script", "_")), None)
+def norm(context: Context, t: Token, a: Expr, scripts: list[Token]) -> Scripted:
+    sub = subscript(scripts)
     square = next((s for s in scripts[:2] if raised_text(s) == "2"), None)
     kind = spelling(sub.inner) if sub else ""
     rest = without(without(scripts, sub), square)
@@ -49,90 +42,89 @@ def norm(context: Context, t: Token, a: Expr, scripts: list[Token]) -> tuple[Exp
     return _norm(context, t, a, kind, square is not None), rest
 
 
-def function(
-    context: Context, t: Token, scripts: list[Token], queue: Factors
-) -> tuple[Expr, list[Token]]:
-    is_python = not scripts and is_call(queue) and queue[0].inside.separators == [","]  # type: ignore[union-attr]
-    if t.text in ("sum", "product") and not is_python:
-        return binders.big_sum(context, t, scripts, queue), []
-    if t.text in ("grad", "partial") and not is_python:
-        return binders.derivative(context, t, scripts, queue), []
-    if t.text in ("argmin", "argmax") and not is_python:
-        if len(scripts) != 1 or not lowered_text(scripts[0]):
-            raise NotRead(f"write the variable as a subscript: {t.text}_w", t.at)
-        variable = scripts[0].inner[: _domain_start(scripts[0])]
-        return context.node(t, t.text, context.whole(queue, t), context.of(variable, t)), []
-    if t.text in ("sum", "product"):
-        body, i = queue.popleft().inside.statements  # type: ignore[union-attr]
-        text = i.sides[0][0].factors[0].head.text
-        return binders.binding(context, t, t.text, text, None, lambda: context.statement(body)), []
-    if any(s.is_("script", "_") for s in scripts):
-        raise NotRead(f"{t.text} is not read with a subscript", t.at)
-    if scripts and [raised_text(s) for s in scripts] != ["2"]:
-        raise NotRead(f"write the power after the brackets of {t.text}", t.at)
-    if is_call(queue, "([{"):
-        f = queue.popleft()
-        f = f._replace(inside=f.inside or context.items(f.head.inner, f.head.at))
-        if t.text == "norm":
-            return norm(
-                context,
-                t._replace(text="‖"),
-                context.single(f.inside or Items(()), t),
-                list(f.scripts),
-            )
-        return applied(context, t, f, queue), [*scripts, *f.scripts]
-    return _apply(context, t, [bare_operand(context, t, queue)]), scripts
-
-
-def applied(context: Context, t: Token, f: Factor, queue: Factors) -> Expr:
-    assert f.inside
-    if t.text in ("identity", "ones"):
-        sizes = [context.size(e, t) for e in context.arguments(f)]
-        return Expr(t.text, *(sizes[:1] if t.text == "identity" else [*sizes, 1][:2]))
-    bars = [k for k, p in enumerate(f.inside.parts) if isinstance(p, Token) and p.text == "|"]
-    if bars and t.text in ("expect", "var", "cov"):
-        for part in f.inside.parts[bars[0] :]:
-            if isinstance(part, Statement) and context.statement(part).random:
-                raise NotRead("only what is not random can be conditioned on", t.at)
-        f = f._replace(inside=Items(f.inside.parts[: bars[0]]))
-    operands = context.arguments(f)
-    is_sum = operands[0].op in ("add", "sub")
-    is_open = {
-        "log": bool(f.scripts),
-        "trace": any(raised_text(s) in ("-1", *TRANSPOSES) for s in f.scripts),
-        "expect": any(raised_text(s) not in TRANSPOSES for s in f.scripts)
-        and (is_sum or f.head.text == "("),
-    }.get(t.text, False)
-    if t.text in ("expect", "trace") and is_call(queue, f.head.text) and is_sum:
-        is_open = is_open or context.factor(queue.copy()).random or t.text == "trace"
-    if is_open:
+def function(context: Context, t: Token, scripts: list[Token], queue: Factors) -> Scripted:
+    inside = _inside(context, queue[0]) if is_call(queue, "([{") else None
+    is_python = not scripts and inside and inside.separators == [","]  # grad(f, w)
+    if t.text in _BINDERS and not is_python:
+        return _BINDERS[t.text](context, t, scripts, queue), []
+    if [raised_text(s) for s in scripts] not in ([], ["2"]):
         raise NotRead(
-            f"how far does {_SHOWN.get(t.text, t.text)} reach? Put more brackets",
-            t.at,
+            f"{_SHOWN.get(t.text, t.text)} is not read with this subscript or power", t.at
         )
-    return _apply(context, t, operands)
+    if inside is None:
+        return _apply(context, t, [_bare_operand(context, t, queue)]), scripts
+    f = queue.popleft()._replace(inside=_unconditioned(context, t, inside))
+    scripts = [*scripts, *f.scripts]
+    if t.text == "norm":
+        return norm(context, t._replace(text="‖"), context.single(inside, t), scripts)
+    if t.text in ("sum", "product") and len(inside.statements) == 2:
+        body, i = inside.statements
+        text = i.sides[0][0].factors[0].head.text
+        return binders.binding(
+            context, t, t.text, text, None, lambda: context.statement(body)
+        ), scripts
+    operands = context.arguments(f)
+    if _may_reach_further(context, t, f, operands[0], queue):
+        raise _how_far(t)
+    return _apply(context, t, operands), scripts
 
 
-def bare_operand(context: Context, t: Token, queue: Factors) -> Expr:
+def _inside(context: Context, f: Factor) -> Items:
+    return f.inside or context.items(f.head.inner, f.head.at)
+
+
+def _unconditioned(context: Context, t: Token, inside: Items) -> Items:
+    """E[y | X] is E[y], since all that is not random is held fixed."""
+    if t.text not in ("expect", "var", "cov") or "|" not in inside.separators:
+        return inside
+    bar = next(k for k, p in enumerate(inside.parts) if isinstance(p, Token) and p.text == "|")
+    if any(context.statement(s).random for s in Items(inside.parts[bar:]).statements):
+        raise NotRead("only what is not random can be conditioned on", t.at)
+    return Items(inside.parts[:bar])
+
+
+def _may_reach_further(context: Context, t: Token, f: Factor, a: Expr, queue: Factors) -> bool:
+    """Many write log(a + b)², tr(XᵀX)⁻¹ and E(x − m)(x − m)ᵀ with no outer brackets."""
+    powers = {raised_text(s) for s in f.scripts}
+    is_sum = a.op in ("add", "sub")
+    goes_on = is_sum and is_call(queue, f.head.text)
+    match t.text:
+        case "log":
+            return bool(powers)
+        case "trace":
+            return goes_on or not powers.isdisjoint(("-1", *TRANSPOSES))
+        case "expect" if not powers <= {*TRANSPOSES}:
+            return is_sum or f.head.text == "("
+        case "expect":
+            return goes_on and context.factor(queue.copy()).random
+    return False
+
+
+def _bare_operand(context: Context, t: Token, queue: Factors) -> Expr:
     """tr AB is tr(AB), and log 2π is log(2π); but log x y could be (log x) y."""
+
+    def goes_on() -> bool:
+        return (
+            bool(queue) and queue[0].joint is END and queue[0].head.kind not in ("function", "at")
+        )
+
     if not queue or queue[0].joint is not END:
         raise NotRead(f"something is missing after {t.text}", t.at)
     values = [context.factor(queue)]
-    while (
-        t.text != "sqrt"
-        and queue
-        and queue[0].joint is END
-        and queue[0].head.kind not in ("function", "at")
-    ):
+    if t.text == "sqrt":
+        if goes_on() and not queue[0].head.spaced:
+            raise _how_far(t)
+        return values[0]
+    while goes_on():
         values.append(context.factor(queue))
-    is_plain = (
-        len(values) == 1 or t.text in ("trace", "det", "rank", "expect") or values[0].op == "number"
-    )
-    if not is_plain or queue and queue[0].joint.kind == "slash" and t.text != "sqrt":
-        raise NotRead(
-            f"how far does {_SHOWN.get(t.text, t.text)} reach? Put brackets after it", t.at
-        )
+    takes_all = t.text in ("trace", "det", "rank", "expect") or values[0].op == "number"
+    if values[1:] and not takes_all or queue and queue[0].joint.kind == "slash":
+        raise _how_far(t)
     return context.product(t, values)
+
+
+def _how_far(t: Token) -> NotRead:
+    return NotRead(f"how far does {_SHOWN.get(t.text, t.text)} reach? Put more brackets", t.at)
 
 
 def _apply(context: Context, t: Token, operands: list[Expr]) -> Expr:
@@ -156,8 +148,12 @@ def _apply(context: Context, t: Token, operands: list[Expr]) -> Expr:
             return context.node(t, "expect" if t.text == "expect" else "cov", *pair)
         case "grad", f, w:
             return context.node(t, "grad", f, w, w)
-        case "argmin" | "argmax" | "sum" | "product", f, w:
+        case "argmin" | "argmax", f, w:
             return context.node(t, t.text, f, w)
+        case "identity", size:
+            return Expr("identity", context.size(size, t))
+        case ("ones", _) | ("ones", _, _):
+            return Expr("ones", *[*(context.size(size, t) for size in operands), 1][:2])
     raise NotRead(f"{t.text} is not read with {len(operands)} argument(s)", t.at)
 
 
@@ -177,15 +173,3 @@ def _norm(context: Context, t: Token, a: Expr, kind: str, is_squared: bool) -> E
         choices = "||v||_2 or ||v||_1" if is_vector else "||A||_F"
         raise NotRead(f"which norm is this? The checker has {choices}", t.at)
     return plain**2 if is_squared else plain
-
-
-def _domain_start(sub: Token) -> int:
-    """Where ∈ ℝᵈ starts, in the subscript of an argmin."""
-    for k, t in enumerate(sub.inner):
-        if (
-            t.is_("relation", "≈")
-            and spelling(sub.inner[k + 1 :]).startswith(r"\mathbb{R}")
-            and "+" not in spelling(sub.inner)
-        ):
-            return k
-    return len(sub.inner)

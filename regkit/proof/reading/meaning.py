@@ -126,6 +126,8 @@ class Meaning(Context):
             if done and f.head.kind == "number" and f.joint is END and not _may_follow(f):
                 raise NotRead("a number after a factor: write x^2, x_2 or x*2", f.head.at)
             factor = self.factor(queue)
+            if f.joint.text == "·" and done and self.is_dot_product(self.product(t, done), factor):
+                done = [self.product(t, done).T]
             if factor is ZERO and done and not self.is_scalar_product(t, done):
                 cols = self.sizes.unknown(f.head, default=1)
                 factor = Expr("zeros", self.product(t, done).shape[1], cols)
@@ -133,6 +135,9 @@ class Meaning(Context):
                 self.doubt("0 was taken for a number: write 0_n for a vector", f.head)
             done.append(self.negated(factor, t) if leading_minus and not done else factor)
         return self.product(t, done)
+
+    def is_dot_product(self, left: Expr, right: Expr) -> bool:
+        return left.shape[1:] == (1,) and not left.is_scalar and right.shape[:1] == left.shape[:1]
 
     def negated(self, e: Expr, t: Token) -> Expr:
         return -e if e.op == "number" else self.node(t, "neg", e)

@@ -14,7 +14,7 @@ from ..parsing.passages import Chain, chains
 from ..parsing.tex import END, Macro, NotRead, Token
 from ..parsing.tokens import tokens
 from ..text import printing
-from .context import Doubt
+from .context import LAYOUTS, Doubt
 from .declarations import declare, split
 from .meaning import Meaning
 
@@ -164,9 +164,14 @@ class Reading:
                 )
             return e
 
+        self.meaning.layout, self.meaning.has_partial = LAYOUTS[0], False
         try:
             return self.sizes.settle(read)
         except ShapeError as error:
+            for layout in LAYOUTS[1:] if self.meaning.has_partial else ():
+                self.meaning.layout = layout
+                with suppress(ShapeError):
+                    return self.sizes.settle(read)
             for doubt in self.doubts:
                 if not doubt.affects_value:
                     complaint = str(error).splitlines()[0].rstrip(".")

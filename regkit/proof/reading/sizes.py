@@ -91,6 +91,10 @@ class Sizes:
                 self.borrowed.add(origin.at)
                 self.learn(unknown, *others)
             example = (
-                "I_n" if origin.text == "I" else "1_n" if origin.text == "1" else "sum_{i=1}^n"
+                "I_n"
+                if origin.text == "I"
+                else "1_n"
+                if origin.text == "1"
+                else "sum_{i=1}^n or let i: index n"
             )
             raise NotRead(f"nothing here tells the size: write it, as in {example}", origin.at)

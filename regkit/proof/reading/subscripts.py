@@ -70,7 +70,14 @@ def select(context: Context, a: Expr, text: str, t: Token) -> Expr:
         case [i] if 1 in (rows, cols):
             column = a if cols == 1 else a.T
             return context.node(t, "entry", column, place(i, column.shape[0]))
+        case [j] if (known := index(context, j, t)) and known.shape[0] == cols != rows:
+            return context.node(t, "column", a, known)
         case [i]:
+            if t.kind == "script" or i != "i":
+                context.doubt(
+                    f"{a}_{i} was taken for a column: write {a}_{{{i},:}} or {a}_{{:,{i}}}",
+                    t,
+                )
             return context.node(t, "row", a, place(i, rows))
         case [i, j] if j in _ALL:
             return context.node(t, "row", a, place(i, rows)).T
@@ -116,12 +123,23 @@ def _tie(context: Context, value: Expr, text: str, name: Name, t: Token) -> None
         )
 
 
-def picked(context: Context, t: Token, text: str) -> Expr | None:
-    """xᵢ and xᵢⱼ, where X is what was declared, and the unit vector eᵢ."""
+def picked(context: Context, t: Token, text: str, own: Expr | None) -> Expr | None:
+    """xᵢ and xᵢⱼ, where X is what was declared, and the unit vector eᵢ.
+
+    `own` is what x itself is declared to be. Its entries come first.
+    """
     whole = context.find(Name(t.text[0].upper() + t.text[1:], bold=t.bold))
+    has_parts = whole is not None and whole is not own and not whole.is_scalar
     if not are_positions(context, text, t):
         return None
-    if whole is not None and whole.shape and not whole.is_scalar:
+    if own is not None and not own.is_scalar:
+        i = index(context, text, t)
+        if whole is None or not has_parts or 1 in whole.shape:
+            return None
+        if len(positions(text)) == 1 and not (i and own.shape[0] != i.shape[0] == whole.shape[0]):
+            context.doubt(f"{t.text}_{text} was taken for an entry, not a row of {whole}", t)
+            return None
+    if whole is not None and has_parts:
         return select(context, whole, text, t)
     if t.text == "e" and text.isdecimal():
         return Expr("unit", context.sizes.unknown(t), int(text) - 1)

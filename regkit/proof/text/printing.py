@@ -106,21 +106,23 @@ def abbreviations(*roots: Expr) -> list[Expr]:
 
 
 def shown_alike(*formulas: Expr) -> Expr | None:
-    """A symbol that cannot be told from a row or a unit vector in another of these formulas."""
+    """An x whose entries look like the rows of X, where the two stand in different formulas."""
     seen: dict[str, Expr] = {}
     for formula in formulas:
-        printer = _Printer(formula, is_latex=True)
-        for e in _visible(formula):
-            if e.op in ("entry", "row") and e.args[0].op in ("symbol", "named"):
+        picks = [e for e in visible(formula) if e.op in ("entry", "row")]
+        printer = _Printer(formula, is_latex=True) if picks else None
+        for e in picks:
+            if printer and e.args[0].op in ("symbol", "named"):
                 other = seen.setdefault(printer.show(e), e)
                 if other.args[0].args[0] != e.args[0].args[0]:
-                    return e.args[0]
+                    return e.args[0] if e.op == "entry" else other.args[0]
     return None
 
 
-def _visible(e: Expr) -> list[Expr]:
+def visible(e: Expr) -> list[Expr]:
+    """What stands on the page: a function's arguments do, and its value does not."""
     found = list(walk(e, enter=lambda x: x.op != "named"))
-    return found + [x for f in found if f.op == "named" for a in f.args[2:] for x in _visible(a)]
+    return found + [x for f in found if f.op == "named" for a in f.args[2:] for x in visible(a)]
 
 
 def relation_sign(e: Expr, is_latex: bool) -> str:
@@ -176,7 +178,7 @@ def _reaches_right(e: Expr) -> bool:
 class _Printer:
     def __init__(self, root: Expr, is_latex: bool) -> None:
         self.is_latex, self.untold = is_latex, untold(root)
-        named = (e for e in _visible(root) if e.op in ("symbol", "named") and not e.is_a("index"))
+        named = (e for e in visible(root) if e.op in ("symbol", "named") and not e.is_a("index"))
         self.names = {name(e.args[0], is_latex=False): e for e in named}
         self.factor = FRACTION if is_latex else POWER  # in text, a/b needs brackets as a factor
 
@@ -271,7 +273,7 @@ class _Printer:
             case "entry" | "row" | "column", a, *indices:
                 return self.entry(e.op, a, indices), ATOM
             case "sum" | "product", body, i:
-                picks = (x for x in _visible(body) if x.op in ("entry", "row", "column"))
+                picks = (x for x in visible(body) if x.op in ("entry", "row", "column"))
                 is_told = any(
                     i in x.args[1:] and x.args[0].op in ("symbol", "named") for x in picks
                 )

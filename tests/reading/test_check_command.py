@@ -1,0 +1,197 @@
+"""`regkit check` on whole documents: slips are found at their line, and nothing else alarms."""
+
+import json
+import re
+
+import nbformat
+import pytest
+
+from regkit.cli import main
+from tools import prose
+from tools.layout import ROOT
+
+DISPLAYS = ROOT.parent / "shared" / "displays"
+LET = r"X: n x d; y: n; w: d; \hat w = (X'X)^{-1} X'y"
+CHAIN = r"""\begin{align}
+\|y - Xw\|^2 &= (y - Xw)^T (y - Xw) && \text{by definition} \\
+  &= y^T y - y^T X w
+     + w^T X^T X w. \label{slip}
+\end{align}"""
+
+
+@pytest.fixture
+def check(tmp_path, capsys):
+    def run(text, *options, name="notes.tex"):
+        (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+        code = main(["check", str(tmp_path / name), *options])
+        run.out, run.err = capsys.readouterr()
+        found = re.findall(r"^\S+:(\d+): ([a-z -]+):", run.out, re.MULTILINE)
+        return code, [(int(line), verdict) for line, verdict in found]
+
+    return run
+
+
+def test_a_slip_is_shown_at_its_line_with_a_counterexample(check):
+    assert check(f"% let {LET}\n{CHAIN}") == (1, [(4, "refuted")])
+    assert "Left side minus right side is -" in check.out and "Counterexample: n = 1" in check.out
+    assert "1 proved, 1 refuted" in check.out
+    assert check(f"% let {LET}\n{CHAIN}".replace("- y^T X", "- 2 y^T X"), "--strict") == (0, [])
+
+
+@pytest.mark.parametrize("name", ["notes.md", "notes.qmd", "NOTES.RMD"])
+def test_markdown_as_windows_saves_it(check, name):
+    text = f"\ufeff<!-- let {LET} -->\n$$\n{CHAIN}\n$$".replace("\n", "\r\n")
+    assert check(text, name=name) == (1, [(5, "refuted")])
+
+
+def test_a_notebook_is_reported_by_the_lines_of_its_file(check):
+    new = nbformat.v4
+    cells = [new.new_markdown_cell(f"<!-- let {LET} -->"), new.new_code_cell("# $w = 2w$")]
+    text = nbformat.writes(new.new_notebook(cells=[*cells, new.new_markdown_cell(CHAIN)]))
+    code, [(line, verdict)] = check(text, name="notes.ipynb")
+    assert (code, verdict) == (1, "refuted") and "y^T y - y^T X w" in text.split("\n")[line - 1]
+
+
+def test_macros_inputs_and_let_on_the_command_line(check, tmp_path):
+    (tmp_path / "defs.sty").write_text(
+        "\\newcommand{\\mat}[1]\n  {\\mathbf{#1}}\\def\\T{^\\top}\\DeclareMathOperator*{\\Sp}{tr}"
+        "\\DeclarePairedDelimiter\\len{\\lVert}{\\rVert}\\input{notes}"
+    )
+    text = r"""\usepackage{amsmath,defs}
+    \newcommand{\be}{\begin{equation}}\newcommand{\ee}{\end{equation}}
+    \be \Sp(\mat X\T \mat X) = \len*{\mat X}_F^2 = \Sp(\mat X \mat X) \ee"""
+    assert check(text, "--let", r"\mat X: n x d") == (1, [(3, "ill-shaped")])
+    assert "1 proved" in check.out
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"\[ y = Xw + \epsilon \]",
+        r"\[ X^T X w = X^T y \]",
+        r"\[ X^T X = I, \qquad n > d \]",
+        r"\[ \nabla_w \|y - Xw\|^2 = -2 X^T (y - Xw) = 0 \]",
+        r"\[ X^T X w = X^T y \implies \hat w = (X^T X)^{-1} X^T y \]",
+        r"\[ \|w\|^2 = 3^2 + 4^2 = 25 \]",
+        r"\[ y = \begin{pmatrix} 1 \\ 2 \end{pmatrix} \]",
+        r"\[ \|Xw\|^2 \approx \|w\|^2 \]",
+        r"\[ \|Xw\|^2 = w^T X^T X w = \|w\|^2 \quad \text{if $X$ is orthogonal} \]",
+        r"\[ p(y \mid w) = \int f(y) \, dy \]",
+        r"\[ X^T \operatorname{Var}(y) X = X^T I X = X^T \cdots \]",
+        r"\[ y = Xw + \epsilon \] \[ \hat w = (X^TX)^{-1} X^T y = w + (X^TX)^{-1} X^T \epsilon \]",
+        r"When $w = 0$ or $\hat w = 4$, it costs \$5. % $X = X^T X$",
+        r"\begin{verbatim} $$ X y = y $$ \end{verbatim} \iffalse $$ X y = y $$ \fi",
+        "% let us now see\n% given that it is late\n% skip\n\\[ X y = y \\]",
+    ],
+)
+def test_no_false_alarm(check, text):
+    code, found = check(f"% let {LET}; \\epsilon: n\n{text}")
+    assert code == 0, check.out
+
+
+@pytest.mark.parametrize(
+    "text, verdict",
+    [
+        (r"\[ (X^T X w)^T = w^T X^T X X^T X \]", "refuted"),
+        (r"\[ \hat w = 2 (X^T X)^{-1} X^T y \]", "refuted"),
+        (r"\[ \hat w = (X^T X)^{-1} X y \]", "ill-shaped"),
+        (r"\[ \nabla_w \|y - Xw\|^2 = -X^T (y - Xw) \]", "refuted"),
+        (r"\[ \frac{\partial}{\partial w} w^T w = 2 X w \]", "ill-shaped"),
+        (r"\[ X^T (y - Xw) = 0 \implies X^T X w = -X^T y \]", "refuted"),
+        (r"So $\|Xw\|^2 = w^T w \, \mathrm{tr}(X^T X)$.", "refuted"),
+        (r"$$ \|Xw\|^2 = w^T X^T X w $$ $$ = 2 \|Xw\|^2 $$", "refuted"),
+        (r"\[ \|Xw\|^2 = \|y\|^2 + \|Xw\|^2 - \|y\|^2 \le \|Xw\|^2 / 2 \]", "refuted"),
+    ],
+)
+def test_slips(check, text, verdict):
+    assert check(f"% let {LET}\n{text}") == (1, [(2, verdict)])
+
+
+def test_a_display_marked_as_given_is_a_hypothesis(check):
+    step = r"\[ \|Xw\|^2 = w^T X^T X w = w^T w \]"
+    assert check(f"% let {LET}\n\\[ X^T X = I \\]\n{step}") == (0, [(3, "unknown")])
+    assert "holds if Xᵀ X = I (line 2)" in check.out
+    assert check(f"% let {LET}\n% given\n\\[ X^T X = I \\]\n{step}", "--strict") == (0, [])
+
+
+def test_nothing_is_refuted_for_want_of_a_hypothesis_that_was_not_read(check):
+    text = f"% let {LET}\n% given X^T X = J\n\\[ \\|Xw\\|^2 = w^T X^T X w = w^T w \\]"
+    assert check(text) == (0, [(2, "not read"), (3, "not read")])
+
+
+def test_markdown_code_prices_and_marks(check):
+    text = f"""<!--
+    let {LET}
+    -->
+It costs $5, or $10 with `$X y = y$`.
+
+```python
+$$ X y = y $$
+```
+
+<!-- skip -->
+A student says that $X y = y$, and so $X X = X$.
+
+```{{note}}
+> $$
+> X y = y
+> $$
+```
+"""
+    assert check(text, name="notes.md") == (1, [(15, "ill-shaped")])
+
+
+def test_strict_fails_on_what_was_not_checked(check):
+    assert check("No mathematics.") == (0, []) and "Nothing was checked" in check.out
+    assert check("No mathematics.", "--strict") == (1, [])
+    text = f"% let {LET}\n\\[ Xw = Xw = Zw \\]"
+    assert check(text) == (0, [(2, "not read")]) and "let Z: n x d" in check.out
+    assert check(text, "--strict")[0] == 1
+    assert check("\\[ a = a", "--strict") == (1, [(1, "not read")])
+
+
+@pytest.mark.parametrize(
+    "content, name, options, complaint",
+    [
+        ("", "notes.pdf", (), "not a .tex"),
+        ("{", "notes.ipynb", (), "not a notebook"),
+        ("x" * 5_000_001, "notes.tex", (), "larger than 5 MB"),
+        ("$a = a$", "notes.tex", ("--let", "a is a number"), "--let"),
+    ],
+    ids=["type", "notebook", "size", "let"],
+)
+def test_bad_input(check, content, name, options, complaint):
+    assert check(content, *options, name=name) == (1, []) and complaint in check.err
+
+
+@pytest.mark.skipif(not DISPLAYS.is_dir(), reason="the displays are not in the repository")
+def test_displays_from_public_notes(capsys):
+    right = {True: [], False: []}
+    for entry in json.loads((DISPLAYS / "index.json").read_text(encoding="utf-8")):
+        failed = main(["check", str(DISPLAYS / entry["file"])])
+        out = capsys.readouterr().out
+        is_proved = "0 refuted, 0 ill-shaped, 0 unknown, 0 not read, 0 skipped" in out
+        assert not (failed if entry["true"] else is_proved), out
+        right[entry["true"]].append(is_proved if entry["true"] else failed)
+    assert all(sum(found) >= 0.9 * len(found) for found in right.values())
+
+
+@pytest.mark.parametrize(
+    "lecture", sorted(ROOT.glob("lectures/[0-9][0-9]*.md")), ids=lambda p: p.stem
+)
+def test_the_algebra_in_a_lectures_prose(lecture):
+    found = list(prose.findings(lecture))
+    assert [f for f in found if f.verdict in ("refuted", "ill-shaped", "unknown")] == []
+    is_introduction = lecture.name.startswith("00")
+    assert is_introduction or any(f.verdict == "proved" for f in found), "nothing was checked"
+
+
+def test_a_slip_in_a_lectures_prose_is_found(tmp_path):
+    lecture = ROOT / "lectures" / "02-normal-equations.md"
+    text = (
+        lecture.read_text(encoding="utf-8")
+        + "\nSo $(X^\\top X)^\\top = 2 X^\\top X = X^\\top X$.\n"
+    )
+    (tmp_path / lecture.name).write_text(text, encoding="utf-8")
+    wrong = {f.line for f in prose.findings(tmp_path / lecture.name) if f.verdict == "refuted"}
+    assert wrong == {text.count("\n")}
