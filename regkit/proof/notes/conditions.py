@@ -38,6 +38,8 @@ def is_condition(step: Step, given: list[Expr], is_inline: bool) -> bool:
     left, right = claim.parts
     only_left, only_right = _one_sided(claim, given)
     is_apart = not symbols(left) & symbols(right)
+    if claim.op != "eq" and is_apart and claim.free:
+        return True  # 0 < λ < 1
     if not (step.is_first and step.is_last):
         # A chain may open with a definition, and close by setting something to 0.
         opens = step.is_first and _is_name(left) and left.op != "named" and is_apart
@@ -50,7 +52,7 @@ def is_condition(step: Step, given: list[Expr], is_inline: bool) -> bool:
     ):
         return True  # "when A = I", "so the slope is ŵ = 4"
     if not symbols(claim):
-        return bool(claim.free) and (claim.op != "eq" or _is_name(left))  # n > d, n = 100
+        return _is_name(left)  # n = 100
     if unfold(left).op == "grad" and symbols(right) and not only_right:
         return False
     is_defined = any(e.op == "named" for e in walk(claim))

@@ -16,8 +16,6 @@ def check_names(*roots: Expr) -> None:
     counts = {size_symbol(s.args[0]) for s in sizes}  # as `expand` writes the sizes
     for s in [*sizes, *(s for s in free_symbols(*roots) if s not in counts)]:
         _refuse_if(seen.setdefault(_shown(s), s) is not s, s)
-    if alike := printing.shown_alike(*roots):
-        _refuse_if(True, alike)
     for e in walk(*roots):
         if e.op in BINDERS:
             body, variable = e.args[:2]

@@ -315,7 +315,7 @@ class _Printer:
         return written if len(written) == 1 else f"({written})"
 
     def sized(self, letter: str, e: Expr, *sizes: Size) -> str:
-        if e not in self.untold:
+        if e not in self.untold or "?" in str(sizes):  # the reader's mark for a size it lacks
             return letter
         written = self.form("by").join(map(self.size, sizes))
         return self.form(
