@@ -238,4 +238,4 @@ def test_a_file_that_would_not_reach_the_sandbox_stops_the_build(
 @pytest.mark.parametrize("place", ["https://example.invalid/a.csv", str(TINY)])
 def test_an_address_or_a_full_path_stops_the_build(tmp_path, place):
     with pytest.raises(SourceError, match="out of reach"):
-        build(edited(tmp_path, "import numpy", f"SOURCE = {place!r}\nimport numpy"), tmp_path)
+        build(edited(tmp_path, "import numpy", f"at = {place!r}\nopen(at)\nimport numpy"), tmp_path)

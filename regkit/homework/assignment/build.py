@@ -1,7 +1,10 @@
 """`regkit homework build`: an assignment's source as a notebook."""
 
+import ast
 import hashlib
 import json
+import os
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -11,12 +14,13 @@ from nbformat import NotebookNode, v4
 from regkit.homework.assignment import handout
 from regkit.homework.assignment.key import Key
 from regkit.homework.assignment.slips import missed_slips
-from regkit.homework.assignment.source import read
+from regkit.homework.assignment.source import Assignment, SourceError, read
 from regkit.homework.selfcheck import FORMAT
 from regkit.homework.writing import write_whole
 
 # How JupyterLab and VS Code, and then Colab, are told to fold a cell away.
 FOLDED = {"jupyter": {"source_hidden": True}, "cellView": "form"}
+READS = re.compile(r"\b(read\w*|\w*open|load\w*|genfromtxt|urlretrieve|requests\.get)\(")
 
 
 def build(
@@ -26,8 +30,9 @@ def build(
 
     `report` is told of each data file, and of each slip that a self-check would miss.
     """
-    key, out = Key(read(Path(source))), Path(out)
-    assignment = key.assignment
+    assignment, out = read(Path(source)), Path(out)
+    _refuse_outside_data(assignment)
+    key = Key(assignment)
     cells = _notebook_cells(handout.cells(key, solutions))
     files = {name: _digest(path.read_bytes()) for name, path in assignment.files.items()}
     metadata = {
@@ -49,6 +54,23 @@ def build(
         for line in [*(f"Hand out {out / name} too." for name in files), *missed_slips(key)]:
             report(line)
     return target
+
+
+def _refuse_outside_data(assignment: Assignment) -> None:
+    """A web address or a full path works on the instructor's machine, but not in a sandbox."""
+    blocks = assignment.all("given", "data")
+    for block in blocks if any(READS.search(block.text) for block in blocks) else []:
+        for node in ast.walk(ast.parse(block.text)):
+            if isinstance(node, ast.Constant) and isinstance(text := node.value, str):
+                full = os.path.expanduser(text)
+                is_file = os.path.isabs(full) and os.path.isfile(full)
+                if is_file or re.fullmatch(r"(https?|ftp)://\S+", text):
+                    raise SourceError(
+                        assignment.path,
+                        block.line + node.lineno - 1,
+                        f"submissions run without your files or a network, so {text} is out of "
+                        "reach. Copy it beside the source, and list it in a `files` block.",
+                    )
 
 
 def _notebook_cells(cells: list[handout.Cell]) -> list[NotebookNode]:

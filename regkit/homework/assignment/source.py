@@ -4,7 +4,6 @@ import ast
 import contextlib
 import itertools
 import keyword
-import os
 import re
 import shutil
 from collections.abc import Iterator
@@ -270,8 +269,8 @@ def _validate(assignment: Assignment) -> None:
     if len(data) > 1:
         message = "there is already a `data` block. Return all the arrays from that one."
         raise SourceError(path, data[1].line - 1, message)
-    for block in assignment.all("given", "data", "plot"):
-        _refuse_outside_data(path, block)
+    for block in assignment.all("given", "plot"):
+        _parse(path, block)
     for block in assignment.all("files"):
         _validate_files(path, block)
     if data:
@@ -321,21 +320,6 @@ def _validate_files(path: Path, block: Block) -> None:
         else:
             continue
         raise SourceError(path, line, f"`{name}` {problem}.")
-
-
-def _refuse_outside_data(path: Path, block: Block) -> None:
-    """An address or a full path works on the instructor's machine, but not in the sandbox."""
-    for node in ast.walk(_parse(path, block)):
-        if isinstance(node, ast.Constant) and isinstance(text := node.value, str):
-            is_url = re.fullmatch(r"(https?|ftp)://\S+", text)
-            full = os.path.expanduser(text)
-            if is_url or (os.path.isabs(full) and os.path.isfile(full)):
-                raise SourceError(
-                    path,
-                    block.line + node.lineno - 1,
-                    f"submissions run without your files or a network, so {text} is out of reach. "
-                    "Copy it beside the source, and list it in a `files` block.",
-                )
 
 
 def _parse(path: Path, block: Block) -> ast.Module:
