@@ -50,6 +50,17 @@ def has_code(cell: NotebookNode) -> bool:
     return cell.cell_type == "code" and bool(cell.source.strip())
 
 
+def is_folded(cell: NotebookNode) -> bool:
+    """Whether a cell's code is hidden. A derivation is met once, as mathematics and not as code."""
+    tags = cell.metadata.get("tags", [])
+    from_the_checker = ["regkit" in output.get("metadata", {}) for output in cell.outputs]
+    only_spells_it_out = any(from_the_checker) and all(from_the_checker)
+    holds_answers = re.search(r"^Exercise\(", cell.source, re.M) is not None
+    return (
+        "hide-input" in tags or holds_answers or (only_spells_it_out and "show-input" not in tags)
+    )
+
+
 def strip_ansi(text: str) -> str:
     return re.sub(r"\x1b\[[\d;]*m", "", text)
 
@@ -59,6 +70,27 @@ def title(notebook: NotebookNode, path: Path) -> str:
         if (head := heading(cell)) and head.level == 1:
             return head.text
     raise ValueError(f"{path.stem} has no title. Start it with a line such as: # 13. Splines")
+
+
+class Section(NamedTuple):
+    title: str  # "" for the opening
+    cells: list[NotebookNode]
+
+    @property
+    def is_optional(self) -> bool:
+        return self.title.casefold().endswith("(optional)")
+
+
+def sections(notebook: NotebookNode) -> list[Section]:
+    """What is taught: the opening and each `##` section, up to the exercises."""
+    found = [Section("", [])]
+    for cell in notebook.cells:
+        if (head := heading(cell)) and head.level == 2:
+            if head.is_section("Exercises") or head.is_section("Checks"):
+                break
+            found.append(Section(head.text, []))
+        found[-1].cells.append(cell)
+    return found
 
 
 def split_at_headings(cell: NotebookNode) -> list[NotebookNode]:
@@ -88,7 +120,7 @@ def put_away(cells: list[NotebookNode]) -> None:
             if head.is_solution:
                 cell.metadata["jp-MarkdownHeadingCollapsed"] = True
         if cell.cell_type == "code":
-            if in_checks or "hide-input" in (tags or []):
+            if in_checks or is_folded(cell):
                 cell.metadata["jupyter"] = {"source_hidden": True}
             for output in cell.outputs:
                 output.get("data", {}).pop(WIDGET_VIEW, None)
