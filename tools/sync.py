@@ -1,4 +1,4 @@
-"""Run each edited lecture and update its pair, then the formula sheet and homework notebooks."""
+"""Run each edited lecture and update its pair, then all that is made from the lectures."""
 
 import argparse
 import subprocess
@@ -10,8 +10,15 @@ from pathlib import Path
 import nbformat
 from nbformat import NotebookNode
 
-from tools import attachments, formulas, pairs
+from tools import attachments, formulas, glossary, pairs, timetable
 from tools.layout import HOMEWORK, homework_sources, lecture_notebooks
+
+# The pages of the docs that are made from the lectures.
+PAGES = {
+    formulas.SHEET: formulas.sheet,
+    glossary.PAGE: glossary.page,
+    timetable.PAGE: timetable.page,
+}
 
 
 def formatted(notebook: NotebookNode, path: Path) -> NotebookNode:
@@ -40,9 +47,9 @@ def sync_lecture(path: Path, args: argparse.Namespace) -> None:
         sync(path, format_code=args.format)
 
 
-def write_formula_sheet() -> None:
-    lectures = [path for path in lecture_notebooks() if path.exists()]
-    pairs.write_if_changed(formulas.SHEET, formulas.sheet(lectures))
+def write_page(path: Path) -> None:
+    lectures = [lecture for lecture in lecture_notebooks() if lecture.exists()]
+    pairs.write_if_changed(path, PAGES[path](lectures))
 
 
 def build_homework(source: Path) -> None:
@@ -70,7 +77,8 @@ def main(argv: list[str] | None = None) -> int:
         lectures = [path for path in lectures if path.with_suffix("") in named]
         sources = [path for path in sources if path.with_suffix("") in named]
     jobs: list[Callable[[], None]] = [partial(sync_lecture, path, args) for path in lectures]
-    jobs += [write_formula_sheet, *(partial(build_homework, source) for source in sources)]
+    jobs += [partial(write_page, path) for path in PAGES]
+    jobs += [partial(build_homework, source) for source in sources]
 
     failed = False
     for job in jobs:  # one that fails does not hold up the others
