@@ -8,7 +8,7 @@ import pytest
 
 from regkit import course
 from regkit.homework.assignment.build import build
-from tools import formulas, pairs
+from tools import pairs, sync, timetable
 from tools.conventions import has_code, tidy
 from tools.layout import DOCS, HOMEWORK, ROOT, homework_sources, lecture_notebooks
 from tools.publish.blocks import relink
@@ -59,9 +59,15 @@ def test_a_page_has_no_broken_link(path):
     relink(path.read_text(encoding="utf-8"), path, lambda *_: None)  # raises at a missing target
 
 
-def test_the_formula_sheet_is_current():
-    current = formulas.sheet(lecture_notebooks())
-    assert formulas.SHEET.read_text(encoding="utf-8") == current, "run `make sync`"
+@each(list(sync.PAGES))
+def test_a_page_made_from_the_lectures_is_current(path):
+    current = sync.PAGES[path](lecture_notebooks())
+    assert path.read_text(encoding="utf-8") == current, "run `make sync`"
+
+
+@each(lecture_notebooks())
+def test_the_core_of_a_lecture_fits_a_class(path):
+    assert timetable.core_minutes(pairs.read(path)) <= 75, "mark a section as (optional)"
 
 
 @each(homework_sources())

@@ -16,7 +16,7 @@ HEAD = """# Glossary
 
 <!-- Made from the lectures by `make sync`. Do not edit. -->
 
-Each term that the lectures set in bold, with the sentence that defines it and a link to the passage.
+Each term that the lectures set in bold, with its defining sentence and a link to the passage.
 """
 # Bold that ends in a stop or a colon opens a paragraph, and is no term.
 TERM = re.compile(r"\*\*([^*]*[^*.:?])\*\*")

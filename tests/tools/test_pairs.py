@@ -19,6 +19,7 @@ def course_in_tmp_path(tmp_path, monkeypatch):
     monkeypatch.setattr("tools.sync.lecture_notebooks", lambda: lecture_notebooks(tmp_path))
     monkeypatch.setattr("tools.sync.homework_sources", list)
     monkeypatch.setattr(formulas, "SHEET", tmp_path / "formulas.md")
+    monkeypatch.setattr("tools.sync.PAGES", {formulas.SHEET: formulas.sheet})
 
 
 def edit(path, old, new):
