@@ -44,10 +44,11 @@ def test_a_slip_under_an_svd_is_explained_in_the_symbols_of_the_step():
         (Derivation((A @ B).T).equals, A.T @ B.T, B.T @ A.T, A.T @ B.T),
         (Derivation((A @ y).T @ z).equals, y.T @ A @ z, y.T @ A.T, y.T @ A),
         (Derivation(p.summation(a, p.index("i", n))).equals, a, n * a, a),
+        (Derivation(p.argmax(-L, w)).equals, p.argmax(L, w), p.argmin(L, w), p.argmax(L, w)),
         (Derivation(a**2).exceeds, 0, a**2 >= 0, a**2 > 0),
         (Derivation(a**2).at_most, 0, a**2 >= 0, a**2 <= 0),
     ],
-    ids=["sign", "order", "transpose", "count", "strict", "direction"],
+    ids=["sign", "order", "transpose", "count", "argmax", "strict", "direction"],
 )
 def test_one_slip_of_the_pen_is_found(step, wrong, right, slip):
     assert f"It would hold with {right} in place of {slip}." in str(failure(step, wrong, "why"))
