@@ -72,7 +72,7 @@ def test_different_things_are_shown_apart(one, other):
 
 
 def test_a_row_and_an_entry_on_different_lines_cannot_share_a_look():
-    with pytest.raises(ValueError, match="both named x"):
+    with pytest.raises(ValueError, match="typeset like"):
         p.Derivation(0 * p.sqnorm(X[i])).equals(0 * x[i], "both are 0")
 
 

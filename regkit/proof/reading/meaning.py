@@ -207,7 +207,7 @@ class Meaning(Context):
                     rows.append([])
             return self.block(t, rows)
         match t.text, inside:
-            case "[", Items([Statement([(None, [_, *more])], ())]) if more:
+            case "[", Items([Statement([[(None, [_, *more])]], ())]) if more:
                 if all(f.head.spaced and f.joint is END and not f.inside for f in more):
                     self.doubt("this was taken for a product: write [X, z] for blocks", t)
         return self.single(inside, t)
