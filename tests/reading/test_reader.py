@@ -58,7 +58,7 @@ SPELLINGS = {
     p.summation((y[i] - X[i].T @ w) ** 2, i): [
         r"\sum_{i=1}^n (y_i - x_i^T w)^2", "sum_i (y[i] - X[i]'w)^2", "Σᵢ(yᵢ − xᵢᵀw)²",
         r"\sum (y_i - x^T_iw)^2", r"\sum\limits_i (y^{(i)} - x^{(i)T} w)^2",
-        r"\sum_i (y_i - X_{i,:} w)^2",
+        r"\sum_i (y_i - X_{i,:} w)^2", "sum_i (y_i - X_i w)^2", "sum_i (y_i - X_i'w)^2",
     ],
     p.summation(p.summation(X[i, j] ** 2, j), i): [r"\sum_{i,j} X_{ij}^2", "sum_i sum_j x_ij^2"],
     p.grad(L, w)[j]: [r"\frac{\partial L}{\partial w_j}"],
@@ -67,6 +67,10 @@ SPELLINGS = {
     d / (d + 1): [r"\frac{d}{d + 1}", "d/(d+1)"],
     p.summation(X[:, j] * w[j], j): [r"\sum_{j=1}^d x_j w_j", r"\sum_j X_{\cdot j} w_j"],
     y.T @ X @ w: ["y · Xw"],
+    p.argmin(L + a, w): [r"\arg\min_w L(w) + a",
+                         r"\underset{w \in \mathbb{R}^d}{\text{argmin}} L + a"],
+    p.summation(-y[i], i) - a: ["sum_i -y_i - a"],
+    w @ w.T: [r"\mathbf{ww}^T"],
     one.T @ y: ["1'y", r"\mathbf{1}^\top y", r"1_n^T y", r"\mathbb{1}' y"],
     p.trace(X.T @ A @ X): ["tr(X'AX)", "tr X'AX", r"\mbox{Trace}\{X'AX\}",
                            r"\operatorname{tr}{X'AX}"],
@@ -74,7 +78,8 @@ SPELLINGS = {
         r"\nabla_w L(w)", "∇L", "grad(L, w)", "dL/dw", "∂/∂w L(w)", "∂L(w)/∂w",
         r"\frac{\partial L(w)}{\partial w}", r"\frac{\mathrm{d}}{\mathrm{d}w} L",
     ],
-    p.grad(L, w, at=w_hat): ["∇L(ŵ)", r"\left.\frac{\partial L}{\partial w}\right|_{w=\hat w}"],
+    p.grad(L, w, at=w_hat): ["∇L(ŵ)", "L'(ŵ)",
+        r"\left.\frac{\partial L}{\partial w}\right|_{w=\hat w}"],
     p.grad(p.grad(L, w), w): [r"\nabla^2 L(w)", r"\frac{\partial^2 L}{\partial w^2}"],
     p.E(eps @ eps.T): ["E[eps eps']", r"\mathbb{E}\{\epsilon\epsilon^T \mid X\}", "𝔼(εε'|X, y)"],
     p.cov(eps): ["Var(ε)", r"\operatorname{Cov}[\epsilon, \epsilon]", r"\mathbb{V}[\epsilon]"],
@@ -182,6 +187,12 @@ def test_declarations():
     assert p.check(reader.read(r"v'\hat\beta = f(-v)")) and reader.read("x_k").op == "row"
 
 
+def test_kinds_of_matrices():
+    reader = Reader().let("Q: n x n, orthogonal; D: n x n, diagonal, positive")
+    assert p.check(reader.read("(QDQ')^-1 = Q D^-1 Q'"), given=reader.hypotheses)
+    assert p.check(reader.read("QD = DQ"), given=reader.hypotheses).status == "refuted"
+
+
 def test_a_hypothesis_lasts_until_its_name_is_declared_again():
     reader = Reader().let("Q: n x d; y: n").given("Q'Q = I; y ≠ 0")
     assert list(map(str, reader.let("Q: n x d").hypotheses)) == ["y ≠ 0"]
@@ -202,6 +213,10 @@ def test_chains(reader):
         (1, "", 1),
         (2, "implies", 1),
         (3, "iff", 2),
+    ]
+    assert outline(r"\begin{cases} a = 1 \\ b = 2 \end{cases} \iff a = 1") == [
+        (1, "", 2),
+        (1, "iff", 1),
     ]
     assert reader.chain("A A^-1\n= I")[1].exprs == (p.identity(n),)
 

@@ -1,6 +1,7 @@
 """What is printed reads back as the same claim, so the page says what was checked."""
 
 import random
+from fractions import Fraction
 
 import pytest
 
@@ -87,6 +88,9 @@ def test_a_row_and_an_entry_on_different_lines_cannot_share_a_look():
         p.Eq(p.stack(y, p.zeros(d)), p.stack(X, p.identity(d)) @ w),
         y[0] * A[0, 11],
         A @ p.zeros(n, d),
+        p.det(A**t) * p.rank(X) * p.sqrt(P) @ P ** Fraction(-1, 2),
+        p.normal(X.T @ e, 0, a * p.identity(d)),
+        p.independent(A @ e, X.T @ e),
     ],
     ids=text,
 )

@@ -109,13 +109,15 @@ class Checker:
             excuse = "it is the starting point"
         elif self.is_prose and is_condition(step, given, is_inline):
             excuse = "it seems to define or assume something"
+        if excuse and is_inline and step.claim.op != "eq":  # "λ > 0" is no step, even if it holds
+            self.stated[step.claim] = line
+            return "skipped", excuse
         # What may be no claim at all gets little time, and what holds anyway needs no premises.
         is_doubtful = bool(excuse or step.premises)
         verdict = self.decide(step.claim, given, self.seconds / (6 if is_doubtful else 1))
         if not verdict and step.premises:
             verdict = self.decide(step.claim, [*step.premises, *given], self.seconds)
         if not verdict and excuse:
-            self.stated.pop(step.claim, None)
             self.stated[step.claim] = line
             return "skipped", excuse
         if (

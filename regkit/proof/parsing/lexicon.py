@@ -134,6 +134,7 @@ PHRASES = _table(
         "is invertible": "isinvertible",
     }
 )
+CONNECTIVES = {"and", "so", "thus", "hence", "then", "therefore", "but", "now", "also", "we"}
 # A remark that starts so restricts the formula beside it.
 CONDITIONS = {"if", "for", "when", "whenever", "where", "at", "under", "with", "provided", "given"}
 

@@ -34,7 +34,7 @@ def chains(tokens: Sequence[Token], is_typed: bool) -> list[Chain]:
     """In typed text the end of a line counts, as `\\\\` does in LaTeX."""
     found = [Chain("")]
     for row in _rows(tokens, is_typed):
-        row, caveat = _without_remarks(row)
+        row, caveat = _without_remarks(_without_opening_words(row))
         if all(t.kind in _LAYOUT for _, t in row):
             continue
         if found[-1].pieces[-1].tokens and not _continues(row):
@@ -83,6 +83,18 @@ def _opened(tokens: Sequence[Token]) -> Iterator[Token]:
 
 def _words(t: Token) -> list[str]:
     return [x.text.lower() for x in t.inner or [t] if x.kind == "word"]
+
+
+def _without_opening_words(row: Row) -> Row:
+    """\\text{and so} goes, and \\text{Bias} stays."""
+    for k, (_, t) in enumerate(row):
+        words = _words(t)
+        is_foreign = any(word[0] > "\u03ff" and word[0].isalpha() for word in words)
+        if is_foreign or words and words[0] in lexicon.CONNECTIVES:
+            return row[k + 1 :]
+        if t.kind not in _LAYOUT:
+            break
+    return row
 
 
 def _without_remarks(row: Row) -> tuple[Row, str]:

@@ -8,6 +8,7 @@ import re
 import unicodedata
 from collections import deque
 from collections.abc import Iterable, Sequence
+from itertools import takewhile
 
 from . import lexicon, tex
 from .tex import MAX_NESTING, Macro, NotRead, Token, peek
@@ -111,7 +112,8 @@ class _Expander:
             return []
         if name in lexicon.FONTS:
             tex.take(queue, "*")
-            return _together(_in_font(self.argument(queue, t), lexicon.FONTS[name]), t)
+            styled = _in_font(self.argument(queue, t), lexicon.FONTS[name])
+            return styled if lexicon.FONTS[name] == "bold" else _together(styled, t)
         if name in lexicon.FONT_SWITCHES:
             rest = [queue.popleft() for _ in range(len(queue))]
             return _in_font(self.all(rest), lexicon.FONT_SWITCHES[name])
@@ -176,6 +178,11 @@ class _Expander:
             body.pop()
         has_relations = any(x.kind == "relation" for x in body)
         if name in ("cases", "dcases"):
+            value = takewhile(lambda x: x.kind not in ("align", "row"), body)
+            if any(x.kind == "relation" for x in value):  # equations that hold together
+                return [
+                    x._replace(kind="separator", text=",") if x.kind == "row" else x for x in body
+                ]
             rows = [_as_separator(x, "if") for x in body]
             return bracketed(rows, t, "{}")
         if name.lower() in ("vmatrix", "tabular"):

@@ -1,6 +1,7 @@
 """Names and numbers, and the scripts that any factor may carry."""
 
 import re
+from collections import deque
 from fractions import Fraction
 
 from ..language.expr import Expr, as_expr, number
@@ -20,7 +21,7 @@ from ..parsing.grammar import (
 from ..parsing.names import Name
 from ..parsing.tex import END, NotRead, Token
 from ..parsing.tokens import spelling
-from . import functions, subscripts
+from . import binders, functions, subscripts
 from .context import Context, Scripted, shaped
 
 _TYPED_BINDERS = {"Σ": "sum", "Π": "product"}
@@ -80,6 +81,11 @@ def name(context: Context, t: Token, scripts: list[Token], queue: Factors) -> Sc
     value, scripts = found
     if value.is_a("index"):
         raise NotRead(f"{t.text} is an index, so it can only pick an entry, as in y_{t.text}", t.at)
+    is_function = value.op == "named" and len(value.args) == 3 and value.is_scalar
+    if is_function and [raised_text(s) for s in scripts] == ["'"] and is_call(queue):  # f'(v)
+        f = queue.popleft()
+        operand = deque([Factor(t), f._replace(scripts=())])
+        return binders.derivative(context, t._replace(text="partial"), [], operand), list(f.scripts)
     if value.is_scalar and any(s.is_("prime", "'") for s in scripts):
         raise NotRead(f"{t.text} is a scalar, so is ' a derivative? Write d/dx", t.at)
     if not scripts and is_call(queue):

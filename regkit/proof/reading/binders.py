@@ -138,10 +138,10 @@ def _by(context: Context, t: Token, f: Expr, w: Expr) -> Expr:
         case "pow", root, power if power is number(2) and root.is_a("positive"):  # ∂/∂σ²
             return _by(context, t, f, root) / (2 * root)
     if t.text == "partial" and not w.is_scalar:
-        context.has_partial = True
+        context.has_choice = True
         if f.shape == w.shape:  # square either way
             context.doubt(f"∂/∂{w} has two layouts: write ∇_{w} or ∂/∂{w}ᵀ", t, affects_value=True)
-        if context.layout[not f.is_scalar]:
+        if context.layout.gradient if f.is_scalar else context.layout.jacobian:
             return _by(context, t, f, w.T)
     if f.shape and w not in f.free and w.op == "symbol":
         context.doubt(f"as declared, {f} does not depend on {w}", t, affects_value=True)

@@ -20,8 +20,19 @@ Scripted = tuple[Expr, list[Token]]  # a value, and the scripts that are yet to 
 _STRICT = ("add", "sub", "mul", "inverse", "trace", "det", "eq", "ne", "block")
 
 
-# Authors differ on whether ∂/∂w is transposed from ∇, for a scalar and for a vector.
-LAYOUTS = [(False, False), (False, True), (True, True)]
+class Layout(NamedTuple):
+    """Authors differ on which of these are transposed. The shapes show what one of them meant."""
+
+    gradient: bool  # ∂f/∂w is a row
+    jacobian: bool  # ∂v/∂w has a row for each entry of v
+    row: bool  # Xᵢ is a row
+
+
+LAYOUTS = [
+    Layout(g, j, row)
+    for row in (False, True)
+    for g, j in ((False, False), (False, True), (True, True))
+]
 
 
 class Doubt(NamedTuple):
@@ -40,7 +51,7 @@ class Context(ABC):
         self.bound: dict[Name, Expr] = {}  # the indices of the sums that we are inside
         self.open_indices = ""  # the letters that a sum with no subscript might run over
         self.doubts: list[Doubt] = []
-        self.layout, self.has_partial = LAYOUTS[0], False
+        self.layout, self.has_choice = LAYOUTS[0], False
 
     @abstractmethod
     def items(self, tokens: Sequence[Token], at: int) -> Items: ...

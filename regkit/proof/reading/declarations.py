@@ -16,6 +16,7 @@ _KINDS = {
     "scalar": "", "real": "", "vector": "", "matrix": "", "fixed": "",
     "random": "random", "positive": "positive", "symmetric": "symmetric", "size": "size",
     "positivedefinite": "definite", "positive-definite": "definite", "invertible": "invertible",
+    "diagonal": "diagonal", "orthogonal": "orthogonal", "orthonormal": "orthogonal",
     "positivesemidefinite": "semidefinite", "positivesemi-definite": "semidefinite",
 }  # fmt: skip
 _HELP = 'write "X: n x d", "y: n, random", "b: scalar", "σ > 0" or "H = …"'
@@ -87,7 +88,9 @@ def _symbol(name: Name, tokens: list[Token], sign: Token, scope: Scope) -> tuple
         if text.lower() in _KINDS:
             kinds.add(_KINDS[text.lower()])
         elif shape:
-            known = "random, positive, symmetric, positive definite, invertible"
+            known = (
+                "random, positive, symmetric, positive definite, invertible, diagonal, orthogonal"
+            )
             raise NotRead(f"{text} is not one of: {known}", part[0].at)
         elif text.startswith("index"):
             return new_index(scope, str(name), _shape(part[len("index") :], sign, scope)[0]), []
@@ -101,6 +104,13 @@ def _symbol(name: Name, tokens: list[Token], sign: Token, scope: Scope) -> tuple
     rows, cols = [*shape, 1, 1][:2]
     is_positive = bool(kinds & {"positive", "definite"})
     is_symmetric = bool(kinds & {"symmetric", "definite", "semidefinite"})
+    if "diagonal" in kinds and rows == cols and kinds <= {"diagonal", "positive", "definite", ""}:
+        entries = notation.vector(
+            rf"\operatorname{{diag}} {name.latex}", rows, positive=is_positive
+        )
+        return notation.define(name.latex, notation.diag(entries)), []
+    if "diagonal" in kinds:
+        raise NotRead("a diagonal matrix is square, and may be positive but no more", sign.at)
     if cols == 1 and (rows == 1 or not is_symmetric):
         value = notation.vector(name.latex, rows, positive=is_positive, random="random" in kinds)
     elif "random" in kinds or "positive" in kinds:
@@ -110,6 +120,9 @@ def _symbol(name: Name, tokens: list[Token], sign: Token, scope: Scope) -> tuple
             name.latex, rows, cols, symmetric=is_symmetric, positive_definite=is_positive
         )
     facts = [notation.invertible(value)] if "invertible" in kinds else []
+    if "orthogonal" in kinds:
+        products = [value.T @ value, value @ value.T][: 1 + (rows == cols)]
+        facts += [notation.Eq(product, notation.identity(cols)) for product in products]
     return value, facts + ([value >= 0] if "semidefinite" in kinds else [])
 
 

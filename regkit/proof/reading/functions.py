@@ -47,6 +47,12 @@ def function(context: Context, t: Token, scripts: list[Token], queue: Factors) -
     is_python = not scripts and inside and inside.separators == [","]  # grad(f, w)
     if t.text in _BINDERS and not is_python:
         return _BINDERS[t.text](context, t, scripts, queue), []
+    if t.text in ("expect", "var", "cov") and (law := subscript(scripts)):
+        scripts = without(scripts, law)
+        inner = Items(()) if inside is None else _unconditioned(context, t, inside)
+        random = {s for x in inner.statements for s in context.statement(x).free if s.random}
+        if len(random) != 1:
+            raise NotRead("a subscript on E is read where one symbol is random", law.at)
     if [raised_text(s) for s in scripts] not in ([], ["2"]):
         raise NotRead(
             f"{_SHOWN.get(t.text, t.text)} is not read with this subscript or power", t.at

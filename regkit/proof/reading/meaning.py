@@ -2,7 +2,7 @@
 
 import re
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from ..language.expr import Expr, number
 from ..parsing.grammar import (
@@ -11,6 +11,7 @@ from ..parsing.grammar import (
     Items,
     Statement,
     Sum,
+    Term,
     parse,
 )
 from ..parsing.lexicon import RELATIONS
@@ -97,7 +98,7 @@ class Meaning(Context):
 
     def sum(self, terms: Sum) -> Expr:
         result, summed = None, set[str]()
-        for sign, factors in terms:
+        for sign, factors in _with_operands(terms):
             t, is_minus = sign or factors[0].head, sign is not None and sign.text == "-"
             queue = deque(factors)
             term = self.term(queue, leading_minus=is_minus and result is None)
@@ -244,6 +245,24 @@ class Meaning(Context):
         if any(b is number(1) for row in rows for b in row):
             self.doubt("1 was taken for a number: write 1_n for a vector of ones", t)
         return Expr("block", len(rows[0]), *(b for row in rows for b in row))
+
+
+def _with_operands(terms: Sum) -> Iterator[Term]:
+    """argmin takes all the terms after it, and in Σ −xᵢ the sum takes the next one."""
+    for k, (sign, factors) in enumerate(terms):
+        head, rest = factors[0].head, terms[k + 1 :]
+        if rest and head.is_("function", "argmin", "argmax"):
+            first = [Term(None, factors[1:])] if factors[1:] else []
+            yield Term(sign, (factors[0], _bracket((*first, *rest), head)))
+            return
+        if rest and factors[-1].head.kind == "function":
+            yield from _with_operands((Term(sign, (*factors, _bracket(rest[:1], head))), *rest[1:]))
+            return
+        yield terms[k]
+
+
+def _bracket(terms: Sum, t: Token) -> Factor:
+    return Factor(Token("open", "(", t.at, spaced=True), Items((Statement((terms,), ()),)))
 
 
 def _may_follow(f: Factor) -> bool:

@@ -164,11 +164,11 @@ class Reading:
                 )
             return e
 
-        self.meaning.layout, self.meaning.has_partial = LAYOUTS[0], False
+        self.meaning.layout, self.meaning.has_choice = LAYOUTS[0], False
         try:
             return self.sizes.settle(read)
         except ShapeError as error:
-            for layout in LAYOUTS[1:] if self.meaning.has_partial else ():
+            for layout in LAYOUTS[1:] if self.meaning.has_choice else ():
                 self.meaning.layout = layout
                 with suppress(ShapeError):
                     return self.sizes.settle(read)

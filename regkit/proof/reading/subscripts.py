@@ -73,12 +73,11 @@ def select(context: Context, a: Expr, text: str, t: Token) -> Expr:
         case [j] if (known := index(context, j, t)) and known.shape[0] == cols != rows:
             return context.node(t, "column", a, known)
         case [i]:
-            if t.kind == "script" or i != "i":
-                context.doubt(
-                    f"{a}_{i} was taken for a column: write {a}_{{{i},:}} or {a}_{{:,{i}}}",
-                    t,
-                )
-            return context.node(t, "row", a, place(i, rows))
+            if i != "i" and t.kind != "places":
+                context.doubt(f"the subscript {i} was taken for a row of {a}, not a column", t)
+            row = context.node(t, "row", a, place(i, rows))
+            context.has_choice |= t.kind == "script"  # Xᵢ, and not xᵢ or X[i]
+            return row.T if t.kind == "script" and context.layout.row else row
         case [i, j] if j in _ALL:
             return context.node(t, "row", a, place(i, rows)).T
         case [i, j] if i in _ALL:
