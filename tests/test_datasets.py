@@ -13,6 +13,8 @@ SHAPES = {
     "meats": (215, 103),
     "mcycle": (133, 2),
     "longley": (16, 7),
+    "penguins": (333, 7),
+    "wages": (28155, 6),
 }
 
 
@@ -28,7 +30,8 @@ def test_frames_are_tidy_and_load_quietly(name, capsys):
     assert list(frame.index) == list(range(len(frame)))
     # So that frame.column always gives the column, never a method of pandas.
     assert all(c.isidentifier() and c.islower() and not hasattr(type(frame), c) for c in frame)
-    assert set(frame.select_dtypes(exclude="number")) <= {"origin", "name"}
+    words = {"origin", "name", "species", "island", "sex", "region"}
+    assert set(frame.select_dtypes(exclude="number")) <= words
     assert capsys.readouterr() == ("", "")
 
 
