@@ -20,6 +20,7 @@ HEADER = [
     "problem",
     "regkit",
     "its standard errors",
+    "regkit, given the peers' columns",
     "numpy `lstsq`",
     "scikit-learn",
     "with `tol=0`",
@@ -46,10 +47,15 @@ def own_problems() -> Iterator[tuple[str, Problem]]:
 
 
 def row(problem: Problem) -> list[float]:
-    X, y, intercept, degree, estimates, stderrs = problem
+    _, y, intercept, _, estimates, stderrs = problem
     orders = [np.arange(len(y)), *(np.random.default_rng(k).permutation(len(y)) for k in range(20))]
     ours = [nist.solve(problem, order) for order in orders]
-    Phi = X ** np.arange(1, degree + 1) if degree > 1 else X
+    rounded = nist.with_rounded_powers(problem)
+    Phi = rounded.X
+    try:
+        level = digits(nist.solve(rounded)[0], estimates)
+    except ValueError:
+        level = 0
     A = np.column_stack([np.ones(len(y))] * intercept + [Phi])
     models = [LinearRegression(fit_intercept=intercept, **more) for more in ({}, {"tol": 0})]
     fits = [model.fit(Phi, y) for model in models]
@@ -61,6 +67,7 @@ def row(problem: Problem) -> list[float]:
     return [
         min(digits(found, estimates) for found, _ in ours),
         min(digits(found, stderrs) for _, found in ours),
+        level,
         digits(np.linalg.lstsq(A, y)[0], estimates),
         *(digits([*[fit.intercept_] * intercept, *fit.coef_], estimates) for fit in fits),
         *statsmodels,

@@ -44,6 +44,13 @@ def solve(problem: Problem, rows: np.ndarray | slice = slice(None)) -> tuple[lis
     return [fit.intercept, *fit.coef][first:], [fit.intercept_stderr, *fit.stderr][first:]
 
 
+def with_rounded_powers(problem: Problem) -> Problem:
+    """The problem as other libraries must take it: with each power worked out as a column."""
+    if problem.degree == 1:
+        return problem
+    return problem._replace(X=problem.X ** np.arange(1, problem.degree + 1), degree=1)
+
+
 def digits(found: list | np.ndarray, right: np.ndarray) -> float:
     """Correct digits of the worst entry, from 0 to 15; absolute where the right value is 0."""
     error = np.abs(found - right) / np.where(right == 0, 1, np.abs(right))

@@ -21,6 +21,7 @@ def polynomial(degree: int) -> "Polynomial":
 @dataclass(frozen=True, repr=False)
 class Polynomial(FeatureMap):
     degree: int
+    powers = True
 
     def expand(self, X: Array) -> Array:
         """Each monomial is an input times a monomial of the degree below."""

@@ -46,7 +46,7 @@ def kernel_ridge(X: Any, y: Any, lam: float, *, kernel: Any, intercept: bool = T
     b += design.y_bar
     error = _rounding_error(design, size, norm(alpha))
     if lam and isinstance(kernel, DotProduct) and _better_as_ridge(kernel, design, error):
-        primal = ridge(X, design.y, lam, intercept=intercept, features=kernel.features)
+        primal = ridge(X, design.y, lam, intercept=intercept, features=kernel.phi)
         alpha, b = primal.residuals / lam, primal.intercept
         terms = np.abs(kernel.features(X)) @ np.abs(primal.coef)  # each feature is rounded
         error = EPS * norm(terms) / variation(design) if kernel.degree > 1 else 0.0
@@ -110,7 +110,7 @@ def kernel_ridge_path(
     if not few:
         grid, intercepts, cv_error, errors = _leave_one_out(design, kernel, lams)
     if isinstance(kernel, DotProduct) and (few or _better_as_ridge(kernel, design, errors.max())):
-        primal = ridge_path(design.X, design.y, lams, intercept=intercept, features=kernel.features)
+        primal = ridge_path(design.X, design.y, lams, intercept=intercept, features=kernel.phi)
         grid, intercepts, cv_error = primal.lams, primal.intercepts, primal.cv_error
     elif not errors.max() < ERROR_LIMIT:
         raise _unsolvable(grid[~(errors < ERROR_LIMIT)].max())

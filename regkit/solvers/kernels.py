@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from regkit.solvers.data import inputs
-from regkit.solvers.data.columns import FeatureMap
+from regkit.solvers.data.columns import FeatureMap, Function
 from regkit.solvers.features import Polynomial
 from regkit.solvers.numerics import monomials
 from regkit.solvers.numerics.gaussian import gaussian_exponents
@@ -80,6 +80,10 @@ class DotProduct(Kernel):
             ways = math.factorial(self.degree) // math.prod(map(math.factorial, powers))
             scales.append(math.sqrt(ways * self.c ** powers[0]))
         return (Phi * scales)[:, np.array(scales) > 0]
+
+    @property
+    def phi(self) -> FeatureMap:
+        return Function(self.features, powers=self.degree > 1)
 
 
 @dataclass(frozen=True, repr=False)

@@ -84,7 +84,7 @@ def _default_lams(svd: spectrum.Spectrum) -> Array:
     if not (bottom > 1e-152 and top < 1e152):
         raise ValueError("X is too large or too small to choose lams for; rescale it or give lams.")
     lams = np.geomspace(1e3 * top**2, 1e-4 * bottom**2, 100)
-    lost = svd.lost_in_rounding(svd.coefs(lams), margin=10) | (lams < svd.least_lam)
+    lost = svd.lost(lams, svd.coefs(lams), margin=10)
     return np.geomspace(lams[0], lams[lost.argmax() - 1], 100) if lost.any() else lams
 
 

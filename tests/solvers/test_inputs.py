@@ -199,3 +199,19 @@ def test_near_misses_are_told_what_to_pass():
         rk.ols(frame, "baths")
     with pytest.raises(ValueError, match="list of records"):
         rk.ols(frame, y).predict([{"size": 1, "baths": 2}])
+
+
+@pytest.mark.parametrize("dtype", [str, "category"])
+@pytest.mark.parametrize("row", [0, 1, 2])
+def test_the_advice_on_dummy_columns_works_for_one_new_row(row, dtype):
+    X = frame.assign(town=list("cabcabca")).astype({"town": dtype})
+    new = pd.DataFrame([X.iloc[row].to_dict()])
+    with pytest.raises(ValueError) as refusal:
+        rk.ols(X, y)
+    names = {"pd": pd, "X": X, "new": new}
+    old_rows, new_rows = (eval(code, names) for code in str(refusal.value).split("`")[1::2])
+    fit = rk.ols(old_rows, y)
+    assert_allclose(fit.predict(new_rows), (y - fit.residuals)[[row]])
+    with pytest.raises(ValueError, match="lacks 'town_b'") as refusal:
+        fit.predict(pd.get_dummies(new, drop_first=True))
+    assert eval(str(refusal.value).split("`")[1], names).equals(new_rows)

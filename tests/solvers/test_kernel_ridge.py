@@ -51,9 +51,18 @@ def test_fit_and_path_match_high_precision(name, data, intercept):
     assert_allclose(path.intercepts, fit.intercept, rtol=1e-7)
 
 
-def test_powers_of_a_large_offset_are_refused():
-    with pytest.raises(ValueError, match="standardise"):
-        rk.kernel_ridge(1.7e9 + x, y, 0.1, kernel=rk.polynomial_kernel(3))
+@pytest.mark.parametrize("intercept", [True, False])
+@pytest.mark.parametrize("level", [0, 1e7])
+@pytest.mark.parametrize("start, degree", [(0, 3), (2000, 3), (1.7e9, 2), (1.7e9, 3), (1.7e9, 5)])
+def test_powers_of_an_offset_are_right_or_refused_at_any_level(start, degree, level, intercept):
+    t, target = start + np.arange(12.0), level + np.sin(np.arange(12) / 2)
+    exact = kernel_fit(t, target, 1, lambda a, b: (a @ b + 1) ** degree, t, intercept)
+    options = {"kernel": rk.polynomial_kernel(degree), "intercept": intercept}
+    for call in (rk.kernel_ridge, lambda *given, **more: rk.kernel_ridge_path(*given, **more).best):
+        try:
+            assert_allclose(call(t, target, 1, **options).predict(t), exact, rtol=0, atol=2e-6)
+        except ValueError as error:
+            assert start > 2000 and "standardise" in str(error)
 
 
 def test_a_large_offset():

@@ -1,5 +1,6 @@
 import math
 import tracemalloc
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -171,6 +172,13 @@ def test_r2_without_an_intercept_is_uncentred():
     fit = rk.ols(x, y, intercept=False)
     assert fit.intercept == 0
     assert_allclose(fit.r2, (x @ y) ** 2 / (x @ x) / (y @ y))
+    for call in (
+        rk.ols,
+        partial(rk.ridge, lam=1),
+        partial(rk.kernel_ridge, lam=1, kernel=rk.rbf(1)),
+    ):
+        assert "uncentred R²" in repr(call(np.c_[x, np.ones(8)], y, intercept=False))
+        assert "uncentred" not in repr(call(x, y))
 
 
 def test_zero_weights_leave_rows_out():

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.linalg import lapack
 
 import regkit as rk
 from tests.solvers.oracles import Exact, leave_one_out, powers
@@ -126,3 +127,22 @@ def test_powers_of_calendar_years_are_right_or_refused(degree):
     except ValueError as error:
         assert degree > 3 and "standardise" in str(error)
     assert np.isfinite(rk.ridge_path(years, target, features=phi).cv_error).all()
+
+
+@pytest.mark.parametrize("intercept", [True, False])
+@pytest.mark.parametrize("degree", [2, 3, 5])
+def test_powers_of_timestamps_are_right_or_refused(degree, intercept):
+    t, options = 1.7e9 + x, {"features": rk.polynomial(degree), "intercept": intercept}
+    exact = Exact(powers(t, degree), y, 1, intercept=intercept)
+    for call in (rk.ridge, lambda *given, **more: rk.ridge_path(*given, **more).best):
+        try:
+            assert_allclose(call(t, y, 1, **options).residuals, exact.residuals, atol=1e-5)
+        except ValueError as error:
+            assert "standardise" in str(error)
+
+
+def test_an_svd_that_does_not_converge_is_refused(monkeypatch):
+    jacobi = lapack.dgejsv
+    monkeypatch.setattr(lapack, "dgejsv", lambda *a, **k: (*jacobi(*a, **k)[:-1], 1))
+    with pytest.raises(ValueError, match="did not converge"):
+        rk.ridge_path(np.c_[1e9 * x, baths], y)

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 
 import regkit as rk
 from tests.solvers.oracles import Exact, leave_one_out
-from tests.solvers.problems import baths, x, y
+from tests.solvers.problems import baths, seeds, x, y
 
 PINNED = np.where(np.arange(8) == 3, 1e20, 1.0)
 
@@ -60,3 +60,34 @@ def test_vanishing_weights_are_harmless_under_a_penalty():
     exact = Exact(X, y, 1e-3, weights=weights).coef
     assert_allclose(rk.ridge_path(X, y, [1e-3], weights=weights).coefs[0], exact, 1e-8)
     assert np.isfinite(rk.ridge_path(X, y, weights=weights).cv_error).all()
+
+
+@pytest.mark.parametrize("pinned", [(0, 1), (3, 7), (7,)])
+@pytest.mark.parametrize("weight", [1e12, 1e16, 1e20])
+def test_wide_fits_keep_their_digits_wherever_the_pinned_rows_stand(weight, pinned):
+    X = np.random.default_rng(0).normal(size=(8, 11))
+    weights = np.where(np.isin(np.arange(8), pinned), weight, 1.0)
+    exact = Exact(X, y, 1e-3, weights=weights).coef
+    assert_allclose(rk.ridge(X, y, 1e-3, weights=weights).coef, exact, rtol=1e-11)
+    path = rk.ridge_path(X, y, [1e-3], weights=weights)
+    assert_allclose(path.coefs[0], exact, rtol=1e-11)
+    assert_allclose(path.cv_error, leave_one_out(X, y, 1e-3, weights), rtol=1e-9)
+
+
+@seeds(48)
+def test_any_weights_give_the_right_ridge_or_are_named(seed):
+    rng = np.random.default_rng(seed)
+    n, d = [(5, 7), (7, 3), (6, 5)][seed % 3]
+    X = rng.normal(size=(n, d)) * 10.0 ** rng.integers(-2, 3, d) + rng.choice([0, 100], d)
+    digits = rng.choice([12, 16, 24, 30, 40])
+    weights = 10 ** (digits * (rng.random(n) if seed % 2 else rng.permutation(n) < 3).astype(float))
+    options, lam = {"weights": weights, "intercept": seed % 5 > 1}, 10.0 ** rng.integers(-4, 3)
+    exact = Exact(X, y[:n], lam, **options).coef
+    try:
+        assert_allclose(rk.ridge(X, y[:n], lam, **options).coef, exact, 0, 1e-6 * abs(exact).max())
+        path = rk.ridge_path(X, y[:n], [lam], **options)
+    except ValueError as error:
+        assert digits > 12 and "weights are so unequal" in str(error)
+    else:
+        assert_allclose(path.coefs[0], exact, 0, 1e-6 * abs(exact).max())
+        assert_allclose(path.cv_error, leave_one_out(X, y[:n], lam, **options), rtol=1e-6)

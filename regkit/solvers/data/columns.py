@@ -14,6 +14,7 @@ class FeatureMap:
     """φ, which turns each row of inputs into a row of features."""
 
     degree = 0  # above 0 only for a polynomial, whose first features are the inputs themselves
+    powers = False  # whether the features are monomials, of any scale
 
     def __call__(self, X: Any) -> Array:
         """The matrix Φ: one row for each row of X, one column for each feature."""
@@ -61,6 +62,7 @@ class Function(FeatureMap):
 
     function: Callable[[Array], Any]
     name: str = "map"
+    powers: bool = False
 
     def expand(self, X: Array) -> Array:
         feature = f"The feature {self.name}"

@@ -24,7 +24,7 @@ class Design:
         self.raw = X = table.values
         if columns.features is not None:
             X = columns.expand(self.raw)
-            if not columns.features.degree:
+            if not columns.features.powers:
                 columns.features.require_row_by_row(self.raw, X)
 
         self.used, self.unequal = None, False  # `used` numbers the rows, if not all and in order
@@ -71,8 +71,8 @@ class Design:
         weights = None if self.weights is None else self.weights[rows]
         return Design(table, self.y[rows], weights, columns or self.columns)
 
-    def unweighted(self) -> "Design":
-        return Design(self.table._replace(values=self.raw), self.y, None, self.columns)
+    def unweighted(self, columns: Columns) -> "Design":
+        return Design(self.table._replace(values=self.raw), self.y, None, columns)
 
     def precision(self) -> Array:
         """How far each column may lie, relatively, from the numbers that it was rounded from."""

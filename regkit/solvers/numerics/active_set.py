@@ -24,6 +24,7 @@ class ActiveSet:
 
     def __init__(self, data: Reduced) -> None:
         self.X, self.y, self.lengths, size = data.X, data.y, data.lengths, min(data.X.shape)
+        self.design = data.design
         self.Q = np.empty((len(self.y), size), order="F")
         self.R = np.zeros((size, size), order="F")
         self.columns, self.s, self.v = np.zeros(0, int), np.zeros(0), np.zeros(0)
@@ -34,7 +35,6 @@ class ActiveSet:
         self.rounding = self.slack * norm(self.y)  # in each pull
         self.lam = self.lam_max = 2 * np.abs(self.g[self.varying]).max(initial=0.0)
         self.slope, self.seen, self.prepared = 0 * self.g, set[bytes](), np.zeros(0)
-        self.passes = 1 if data.from_products else 2  # of Gram-Schmidt; two are always enough
 
     def approach(self, lam: float) -> Iterator[float]:
         """The lams at which to search, on the way down to this one."""
@@ -112,7 +112,7 @@ class ActiveSet:
         if not A.size:
             return 0
         inside = np.zeros((k, A.shape[1]))
-        for _ in range(self.passes):
+        for _ in range(2):  # Gram-Schmidt is accurate if it is done twice
             inside += (more := Q.T @ A)
             A -= Q @ more
         factored, tau = lapack.dgeqrf(A, lwork=64 * A.shape[1])[:2]
@@ -137,7 +137,7 @@ class ActiveSet:
         Z, bounds = self.X[:, used] / unit, lams[solved, None] / 2 / size / unit
         gaps[solved] = duality_gaps(Z, self.y / size, V[solved], bounds, residuals[solved] / size)
         if not gaps.max() < GAP_LIMIT:
-            raise rank.too_ill_conditioned(lams[~(gaps < GAP_LIMIT)].max())
+            raise rank.lost_in_rounding(self.design, lams[~(gaps < GAP_LIMIT)].max())
         return gaps
 
 

@@ -37,8 +37,8 @@ def solve(design: Design, lam: float = 0.0, min_norm: bool = False) -> Solution:
 
     if not (lam or min_norm):
         if design.unequal:  # positive weights cannot make columns dependent
-            solve(design.unweighted())
-            raise rank.weights_too_unequal()
+            solve(design.unweighted(design.columns))
+            raise rank.lost_in_rounding(design, lam)
         raise error
     if design.columns.origin is not None:  # the norm to minimise is that of the plain coefficients
         design, factor = design.subset(slice(None), design.columns._replace(origin=None)), None
@@ -60,7 +60,7 @@ def _refine(design: Design, lam: float, R: Array, lengths: Array) -> Solution:
     r, gradient, H = exact.sweep(theta, rough)
     correction, failed = lapack.dpotrf(H)
     if failed or correction.diagonal().min() < 0.05:  # they are not
-        raise rank.weights_too_unequal() if design.unequal else rank.too_ill_conditioned(lam)
+        raise rank.lost_in_rounding(design, lam)
     correction, previous = invert(correction), math.inf
     T = rough @ correction
     while True:

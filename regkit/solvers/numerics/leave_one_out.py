@@ -78,4 +78,4 @@ def _left_out(design: Design, i: int, lams: Array) -> Array:
             f"Without row {row} the fit at lam = 0 is not unique (the row has leverage 1), so it "
             "has no leave-one-out error; use lams above 0."
         )
-    return rest.errors(design.X[[i]], design.y[[i]], svd.coefs(lams))[0]
+    return rest.errors(design.X[[i]], design.y[[i]], svd.trusted_coefs(lams))[0]

@@ -93,14 +93,12 @@ def name_dependence(design: Design, R: Array, noise: Array, k: int) -> NotUnique
     return NotUnique(f"{cause} (to within rounding)", f"{less}, {WAY_OUT}")
 
 
-def weights_too_unequal() -> ValueError:
-    return ValueError(
-        "The weights are so unequal that rounding in the heavy rows hides the light ones; "
-        "bring the weights closer together, or centre the columns of X."
-    )
-
-
-def too_ill_conditioned(lam: float) -> ValueError:
+def lost_in_rounding(design: Design, lam: float) -> ValueError:
+    if design.unequal:
+        return ValueError(
+            "The weights are so unequal that rounding in the heavy rows hides the light ones; "
+            "bring the weights closer together, or standardise the columns of X."
+        )
     return ValueError(
         f"At lam = {lam:g} the fit would rest on rounding errors in nearly dependent columns; "
         "standardise the inputs, lower the degree or raise lam."

@@ -36,11 +36,21 @@ class Spectrum:
         quick = _by_squaring(M, norm(noise)) if hopeful else None
         self.U, self.s, self.V = quick or self._within_rank(M, noise)
         self.rank, self.z = len(self.s), y @ self.U
-        # A direction that only the weights have hidden is real: lam must shrink it away too.
-        self.least_lam = 0.0
-        suspect = design.unequal and self.rank < min(M.shape)
-        if suspect and Spectrum(Reduced(design.unweighted())).rank > self.rank:
-            self.least_lam = (norm(noise) / BLUR_LIMIT) ** 2
+        self.least_lam = self._least_lam(noise)
+
+    def _least_lam(self, noise: Array) -> float:
+        """Rounding in heavy rows or high powers is harmless only where s² + lam is clear of it."""
+        design, columns = self.design, self.design.columns
+        powers = columns.features is not None and columns.features.powers and columns.origin is None
+        if self.rank < min(len(self.U), design.d) and (design.unequal or powers):
+            # Neither weights nor the origin of a polynomial can change the true rank.
+            if powers:
+                columns = columns._replace(ones=1, origin=design.raw.mean(axis=0, dtype=float))
+            if Spectrum(Reduced(design.unweighted(columns))).rank > self.rank:
+                return (norm(noise) / BLUR_LIMIT) ** 2
+        if design.root[0] * HALF_THE_DIGITS < design.root[-1]:  # the lightest row keeps its digits
+            return 0.0
+        return (EPS * norm(self.reduced.lengths) / BLUR_LIMIT) ** 2 - min(self.s, default=0) ** 2
 
     def _within_rank(self, M: Array, noise: Array) -> SVD:
         """The SVD for columns that may be dependent, or of very different sizes."""
@@ -74,19 +84,18 @@ class Spectrum:
         """V diag(s / (s² + lam)) z, one row per lam."""
         return (self.z[: self.rank] / (self.s + lams[:, None] / self.s)) @ self.V.T
 
-    def lost_in_rounding(self, coefs: Array, margin: float = 1.0) -> Array:
+    def lost(self, lams: Array, coefs: Array, margin: float = 1.0) -> Array:
         """Whether rounding in the columns moves each of these fits too far."""
         design, lengths = self.design, self.reduced.lengths
         if design.columns.features is not None:  # they were rounded before they were centred
             lengths = rank.uncentred(design, lengths)
-        return ~(margin * EPS * (np.abs(coefs) @ lengths) < BLUR_LIMIT * rank.variation(design))
+        blur = EPS * (np.abs(coefs) @ lengths) / rank.variation(design)
+        return ~(margin * blur < BLUR_LIMIT) | (lams < self.least_lam)
 
     def trusted_coefs(self, lams: Array) -> Array:
-        if lams.min() < self.least_lam:
-            raise rank.weights_too_unequal()
         coefs = self.coefs(lams)
-        if (lost := self.lost_in_rounding(coefs)).any():
-            raise rank.too_ill_conditioned(lams[lost].max())
+        if (lost := self.lost(lams, coefs)).any():
+            raise rank.lost_in_rounding(self.design, lams[lost].max())
         return coefs
 
     def solution(self, lam: float) -> Solution:
@@ -119,7 +128,7 @@ def _by_jacobi(F: Array) -> SVD:
 def solve_wide(reduced: Reduced, lam: float) -> Solution | None:
     """One lam needs no SVD: w = X̃ᵀα, where (X̃X̃ᵀ + lam I)α = ỹ (lecture 11). None if unsafe."""
     X, y = reduced.X, reduced.y
-    if not (reduced.complete and TINY < y @ y < HUGE):
+    if reduced.design.unequal or not (reduced.complete and TINY < y @ y < HUGE):
         return None
     K = all_threads(5 * len(X) * X.size, np.matmul, X, X.T) + lam * np.eye(len(y))
     R, failed = lapack.dpotrf(K)
