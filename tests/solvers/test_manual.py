@@ -1,4 +1,4 @@
-"""The manual's examples run, and the package stays as small and readable as it says."""
+"""The manual's examples run, and the package stays small enough to read."""
 
 import re
 import sys

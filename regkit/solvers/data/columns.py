@@ -95,8 +95,8 @@ class Columns(NamedTuple):
     features: FeatureMap | None = None
     origin: Array | None = None  # if given, a polynomial is taken of x - origin
 
-    def read(self, X: Any) -> Array:
-        return inputs.new_rows(X, self.input_names, self.input_count)
+    def read(self, X: Any, check_finite: bool = True) -> Array:
+        return inputs.new_rows(X, self.input_names, self.input_count, check_finite)
 
     def expand(self, raw: Array) -> Array:
         if self.features is None:

@@ -47,8 +47,6 @@ class Design:
         self.share = self.root / self.n if weights is None else (self.root / self.root_total) ** 2
 
         means = (self.share.astype(X.dtype, copy=False) @ X).astype(float)
-        if not math.isfinite(means.sum()):  # this finds a NaN with no pass over X for the purpose
-            inputs.require_finite(table.values, table.names, "X")
         self.mu, self.y_bar, deviations = np.zeros(self.d), 0.0, y
         if self.ones:  # measured from one of its own values, a constant y is exactly 0
             deviations = y - y[0]
@@ -56,6 +54,10 @@ class Design:
             deviations -= mean
             self.mu, self.y_bar = means, float(y[0] + mean)
         self.spread = norm(deviations if weights is None else self.root * deviations)  # √TSS
+        # These sums show up a NaN in any row used, with no pass over the data for the purpose.
+        if self.used is not None or not math.isfinite(means.sum() + self.spread):
+            inputs.require_finite(table.values, table.names, "X")
+            inputs.require_finite(self.all_y[:, None], None, "y")
 
     def block(self, rows: slice) -> tuple[Array, Array, Array]:
         """Some rows of 1, X - mu and y - y_bar, weighted. X is never copied whole."""
@@ -86,7 +88,7 @@ def read(
     X: Any, y: Any, intercept: Any, weights: Any, features: Any, penalised: bool = True
 ) -> Design:
     """Check a solver's arguments."""
-    table = inputs.table(X, check_finite=weights is not None or features is not None)
+    table = inputs.table(X, check_finite=features is not None)
     n, d = table.values.shape
     if not n or not d:
         raise ValueError(f"X has no {'columns' if n else 'rows'}; a fit needs at least one.")

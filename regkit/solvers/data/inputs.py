@@ -168,7 +168,7 @@ def per_row(data: Any, name: str, n: int) -> Array:
     """One number for each of the n rows of X."""
     if isinstance(data, str):
         raise ValueError(f"{name} is the name {data!r}; pass the column itself, frame[{data!r}].")
-    values = table(data, name).values
+    values = table(data, name, check_finite=False).values
     if values.shape[1] != 1:
         raise ValueError(f"{name} has shape {values.shape}; pass one column, of length {n}.")
     if len(values) != n:
@@ -199,6 +199,7 @@ def require_same_order(**arguments: Any) -> None:
 
 def row_weights(weights: Any, n: int) -> Array:
     values = per_row(weights, "weights", n)
+    require_finite(values[:, None], None, "weights")
     if values.min() < 0:
         row = np.argmax(values < 0)
         raise ValueError(f"weights is negative in row {row}; use 0 to leave a row out.")
@@ -207,7 +208,7 @@ def row_weights(weights: Any, n: int) -> Array:
     return values
 
 
-def new_rows(X: Any, names: tuple[str, ...] | None, d: int) -> Array:
+def new_rows(X: Any, names: tuple[str, ...] | None, d: int, check_finite: bool = True) -> Array:
     """Rows to predict at, with the d columns of the fit: by name, if both sides have names."""
     series = hasattr(X, "iloc") and X.ndim == 1
     if series and (d > 1 or (names and names[0] in X.index)):  # one row of a frame
@@ -222,7 +223,7 @@ def new_rows(X: Any, names: tuple[str, ...] | None, d: int) -> Array:
             )
         if (wanted := [given[name] for name in names]) != labels:
             X = {label: X[label] for label in wanted} if isinstance(X, Mapping) else X[wanted]
-    values, found, _ = table(X)
+    values, found, _ = table(X, check_finite=check_finite)
     if names and found and found != names:
         raise ValueError(f"X holds {listing(found)}, but the fit needs {listing(names)}.")
     if values.shape == (d, 1) and not found and np.ndim(X) == 1:

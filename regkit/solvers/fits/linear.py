@@ -72,7 +72,10 @@ class LinearFit(Fit):
     @numerical
     def predict(self, X: Any) -> Array:
         """The fitted function at each row of raw inputs."""
-        return self._predict(self._columns.read(X))
+        values = self._predict(self._columns.read(X, self._columns.features is not None))
+        if not np.isfinite(values).all():  # a NaN in X shows up here, with no pass to look for it
+            self._columns.read(X, check_finite=True)
+        return values
 
     def _predict(self, raw: Array) -> Array:
         size = self._spread / self._root_total + abs(self._solution.y_bar)

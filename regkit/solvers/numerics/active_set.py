@@ -15,7 +15,7 @@ from regkit.solvers.numerics.solution import Solution
 from regkit.solvers.numerics.threads import by_blocks
 
 GAP_LIMIT = 1e-10
-STRIDE = 0.3  # a longer stride in lam lets in many columns that only have to leave again
+STRIDE = 0.3  # among near-dependent columns, a longer stride in lam lets in many that must leave
 SCREEN = 100  # columns to try first
 
 
@@ -24,7 +24,7 @@ class ActiveSet:
 
     def __init__(self, data: Reduced) -> None:
         self.X, self.y, self.lengths, size = data.X, data.y, data.lengths, min(data.X.shape)
-        self.design = data.design
+        self.design, self.stride = data.design, 0.0 if data.from_products else STRIDE
         self.Q = np.empty((len(self.y), size), order="F")
         self.R = np.zeros((size, size), order="F")
         self.columns, self.s, self.v = np.zeros(0, int), np.zeros(0), np.zeros(0)
@@ -39,11 +39,11 @@ class ActiveSet:
     def approach(self, lam: float) -> Iterator[float]:
         """The lams at which to search, on the way down to this one."""
         while lam < (last := self.lam):
-            far = lam + 1e-30 * self.lam_max < STRIDE * last < np.inf
+            far = lam + 1e-30 * self.lam_max < self.stride * last < np.inf
             self.lam, g = STRIDE * last if far else lam, self.g
             # The pulls are piecewise linear in lam, so we can guess which columns come in next.
             guess = g + self.slope * (self.lam - last)
-            self.admit(np.abs(guess) > self.lam / 2 + self.rounding, guess, trade=False)
+            self.admit(np.abs(guess) > self.lam / 2 + self.rounding, guess, guessed=True)
             self.seen.clear()
             yield self.lam
             self.slope = (self.g - g) / (self.lam - last)
@@ -64,9 +64,6 @@ class ActiveSet:
     def move_to(self, v: Array) -> Array:
         """Take the weights that `solve` gave, and return the pulls there."""
         self.v, self.r = v, self.outside + self.lam / 2 * self.inside
-        if (state := np.sort(self.columns).tobytes()) in self.seen:
-            self.slack *= 2  # only rounding can bring a set back, so allow for more of it
-        self.seen.add(state)
         self.g, self.rounding = self.r @ self.X, self.slack * norm(self.r)
         return self.g
 
@@ -84,17 +81,21 @@ class ActiveSet:
         self.columns, self.s = self.columns[keep], self.s[keep]
         return step
 
-    def admit(self, wanted: Array, g: Array, trade: bool = True) -> bool:
+    def admit(self, wanted: Array, g: Array, guessed: bool = False) -> bool:
         """Let in some of the wanted columns, those most over the limit first. False if none."""
         wanted[self.columns] = False
         new = wanted.nonzero()[0]
         if not len(new):
             return False
+        if not guessed:
+            if (state := np.sort(self.columns).tobytes()) in self.seen:
+                self.slack *= 2  # only rounding can bring a set back, so allow for more of it
+            self.seen.add(state)
         if len(new) > 1:
             excess = (np.abs(g[new]) - self.lam / 2) / self.lengths[new]
             new = new[np.argsort(-excess)[: 8 + len(self.s) // 2]]
         s, v = np.sign(g[new]), np.zeros(len(new))
-        while not (count := self._extend(new)) and trade:
+        while not (count := self._extend(new)) and not guessed:
             # The active columns add up to the first new one. Trading them for it leaves the fit
             # alone and lowers the penalty, until one of them reaches zero.
             direction = -s[0] * self._solve_R(self.X[:, new[0]] @ self.Q[:, : len(self.s)])
@@ -111,18 +112,19 @@ class ActiveSet:
         Q, A = self.Q[:, :k], self.X[:, new[: len(self.R) - k]]
         if not A.size:
             return 0
-        inside = np.zeros((k, A.shape[1]))
-        for _ in range(2):  # Gram-Schmidt is accurate if it is done twice
-            inside += (more := Q.T @ A)
-            A -= Q @ more
+        inside = Q.T @ A  # Gram-Schmidt is accurate if it is done twice
+        A -= Q @ inside
+        again = Q.T @ A
+        A -= Q @ again
         factored, tau = lapack.dgeqrf(A, lwork=64 * A.shape[1])[:2]
+        # Stop at a column that the active ones give, or that cancels against the other new ones.
         left = np.abs(factored.diagonal())
         sound = (left > 1e-14 * self.lengths[new[: len(left)]]) & (left > 1e-2 * np.abs(A).max(0))
         count = len(left) if sound.all() else int(sound.argmin())
         if count:
             end = k + count
             self.Q[:, k:end] = lapack.dorgqr(factored[:, :count], tau[:count], 64 * count)[0]
-            self.R[:k, k:end] = inside[:, :count]
+            self.R[:k, k:end] = (inside + again)[:, :count]
             self.R[k:end, k:end] = factored[:count, :count]  # only the triangle is ever read
         return count
 

@@ -20,10 +20,9 @@ TWOFOLD_EPS = 1e-27  # the relative error of a product in twofold precision
 
 def solve(design: Design, lam: float = 0.0, min_norm: bool = False) -> Solution:
     """Solve what the normal equations could not, or say why there is no one answer."""
-    ones, k, factor = design.ones, design.ones + design.d, None
-    if design.wide:
-        error = rank.too_few_rows(design)
-    else:
+    ones, k = design.ones, design.ones + design.d
+    factor = dependent = None
+    if not design.wide:
         R = factor = reduction.householder(design)
         if lam:  # ridge is least squares with one more row for each weight
             R = reduction.qr_triangle(np.vstack([R, math.sqrt(lam) * np.eye(k, k + 1)[ones:]]))
@@ -33,13 +32,14 @@ def solve(design: Design, lam: float = 0.0, min_norm: bool = False) -> Solution:
             noise[ones:] = rank.noise(design, lengths[ones:])
         if (dependent := rank.first_dependent(R[:k, :k], noise)) is None:
             return _refine(design, lam, R[:k], lengths)
-        error = rank.name_dependence(design, R[:k, :k], noise, dependent)
 
     if not (lam or min_norm):
         if design.unequal:  # positive weights cannot make columns dependent
             solve(design.unweighted(design.columns))
             raise rank.lost_in_rounding(design, lam)
-        raise error
+        if dependent is None:
+            raise rank.too_few_rows(design)
+        raise rank.name_dependence(design, R[:k, :k], noise, dependent)
     if design.columns.origin is not None:  # the norm to minimise is that of the plain coefficients
         design, factor = design.subset(slice(None), design.columns._replace(origin=None)), None
     data = reduction.Reduced(design, factor)

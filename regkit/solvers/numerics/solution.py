@@ -45,6 +45,7 @@ class Solution(NamedTuple):
         """finish([1, φ(x) - mu] M) for each row, with as much care as the product needs."""
         ones, Phi = self.columns.ones, self.columns.expand(raw)
         first, rest = M[0][:ones].sum(axis=0), M[0][ones:]
+        at_zero = first - self.mu @ rest
         large_terms = np.abs(rest.T * self.scales).max(initial=0) > CANCELS * size
         large_offset = np.abs(rest.T * self.mu).max(initial=0) > CANCELS * size
 
@@ -54,7 +55,7 @@ class Solution(NamedTuple):
                 return finish(twofold.product(A, M, np.append([0.5] * ones, self.scales))[0])
             if large_offset:
                 return finish((Phi[rows] - self.mu) @ rest + first)
-            return finish(Phi[rows] @ rest + (first - self.mu @ rest))
+            return finish(Phi[rows] @ rest + at_zero)
 
         return np.concatenate(by_blocks(part, *Phi.shape))
 
