@@ -15,10 +15,13 @@ import warnings
 from collections.abc import Callable, Iterator
 from importlib.metadata import version
 from typing import Any, NamedTuple
+from unittest.mock import patch
 
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from benchmarks.solver_jobs import GROWTH, MEMORY, TABLES, Job
+import regkit as rk
+from benchmarks.solver_jobs import GROWTH, MEMORY, TABLES, Job, data
+from regkit.solvers.numerics import threads
 
 PAUSE = 0.12  # seconds for one library's BLAS threads to stop spinning before another's start
 
@@ -80,6 +83,17 @@ def growth_row(
     return [label, duration(small), duration(large), f"{large / small:.1f}×", expected]
 
 
+def threads_row(n: int, d: int, timer: Timer) -> list[str]:
+    """What the solvers' own threads gain, beside the two simpler ways to use the cores."""
+    X, y = data(n, d)
+
+    def fit(**settings: Any) -> Callable[[], Any]:
+        return patch.multiple(threads, **settings)(lambda: rk.ols(X, y))
+
+    ways = {"own": fit(MOST_THREADS=8), "blas": fit(_LIBRARIES=[]), "one": fit(MOST_THREADS=1)}
+    return [f"`ols` {n:,} × {d}", *map(duration, timer.best(ways)[0].values())]
+
+
 def memory_row(label: str, make: Callable[[], tuple[Callable, int, str]]) -> list[str]:
     call, size, unit = make()
     tracemalloc.start()
@@ -132,6 +146,9 @@ def main() -> None:
         header = ["job", "usual size", "ten times the rows", "growth", "arithmetic grows"]
         rows = (growth_row(*row, timer) for row in chosen("Growth", GROWTH))
         print_table("Growth", header, rows)
+        shapes = chosen("Threads", [(100_000, 20), (200_000, 100)])
+        header = ["job", "regkit's threads", "BLAS's threads", "one thread"]
+        print_table("Threads", header, (threads_row(n, d, timer) for n, d in shapes))
         rows = (memory_row(*row) for row in chosen("Memory", MEMORY))
         print_table("Memory", ["job", "extra peak", "relative"], rows)
 

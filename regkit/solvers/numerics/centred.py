@@ -105,8 +105,8 @@ class Products(Centred):
         """
         design, root = self.design, lapack.dtrtri(R)[0]  # R⁻¹
         deviations = np.sqrt(np.einsum("ij,ij->i", root, root))  # standard errors, over σ
-        rss_root = norm(r if design.weights is None else design.root * r)
-        misfit = math.hypot(rss_root, math.sqrt(lam) * norm(w)) or math.nan
+        rss = r @ (r if design.weights is None else design.weights * r)
+        misfit = math.sqrt(rss + lam * w @ w) or math.nan
 
         # A column, against the part that the others do not explain. Forming X̃ᵀX̃ squares this
         # loss (lecture 6). The correction wins that back for w, but not for the standard errors.
