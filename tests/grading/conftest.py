@@ -11,7 +11,7 @@ from regkit.homework.assignment import handout
 from regkit.homework.assignment.key import Key
 from regkit.homework.grading import grade
 from regkit.homework.judging.extraction import Reader
-from regkit.homework.judging.findings import Judged, Judgement
+from regkit.homework.judging.judgement import Judged, Judgement
 from tests.homework.classroom import TINY, hand_in, table
 
 

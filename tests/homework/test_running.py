@@ -7,7 +7,7 @@ import pytest
 
 from regkit.homework.running.limits import Limits
 from regkit.homework.running.session import Session, _Process
-from tests.homework.classroom import RIGHT, Notebook, judged, marks, said
+from tests.homework.classroom import RIGHT, TINY, Notebook, judged, marks, said
 
 # Each would show its author the hidden input 271828.
 QUOTING = {
@@ -98,6 +98,19 @@ def test_feedback_names_the_error_but_cannot_be_made_to_quote_a_hidden_input():
         assert not marks(judgement)[0] and not re.search(r"2\.?71828", said(judgement)), name
     assert "The function raised ValueError." in said(found["message"])
     assert "name 'gone' is not defined" in said(found["stale"])
+
+
+def test_a_notebook_handed_out_by_version_1_checks_itself_and_is_marked():
+    notebook = Notebook("ada")
+    notebook.json = json.loads(TINY.with_name("tiny-format-1.json").read_bytes())
+    notebook.cells = notebook.json["cells"]
+    for each in notebook.cells:
+        each["source"] = "".join(each["source"])
+    notebook.replace("STUDENT_ID =", 'STUDENT_ID = "ada"').replace("def centre", RIGHT)
+    notebook.replace("def describe", "def describe(d): return {'mean': d.x.mean(), 'variance': 0}")
+    assert notebook.run()["homework"].summary().lines[:2] == ["✓ centre", "✗ describe"]
+    found = judged({0: notebook})[0]
+    assert marks(found) == [4, 1] and found.answers[-1].findings[0].credit == 0
 
 
 def test_waiting_for_a_core_is_not_charged(monkeypatch):

@@ -87,6 +87,7 @@ class Assignment:
     path: Path
     title: str
     parts: list[Block | Question]
+    folder: Path  # in full, as the key's code runs in another working folder
 
     @property
     def name(self) -> str:
@@ -100,7 +101,7 @@ class Assignment:
     def files(self) -> dict[str, Path]:
         """The data files, by the names under which the notebook finds them."""
         names = (name for block in self.all("files") for _, name in listed_files(block))
-        return {name: self.path.parent / name for name in names}
+        return {name: self.folder / name for name in names}
 
     def copy_files(self, folder: Path) -> None:
         for name, path in self.files.items():
@@ -132,7 +133,7 @@ def read(path: Path) -> Assignment:
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise SourceError(path, line, "this is not UTF-8 text. Save the file as UTF-8.") from None
-    assignment = Assignment(path, "", [])
+    assignment = Assignment(path, "", [], path.absolute().parent)
     question = None
     for piece in _pieces(path, text):
         if isinstance(piece, Block):

@@ -15,8 +15,8 @@ from tqdm import tqdm
 
 from regkit.homework.grading.submissions import handed_in, notebook_bytes
 from regkit.homework.judging.extraction import Work
-from regkit.homework.judging.findings import Judged
 from regkit.homework.judging.judge import Judge
+from regkit.homework.judging.judgement import Judged
 from regkit.homework.judging.notebook import Unusable
 from regkit.homework.platforms import moodle
 from regkit.homework.results import upgrade

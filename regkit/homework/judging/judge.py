@@ -17,7 +17,7 @@ from regkit.homework.assignment.examples import examples
 from regkit.homework.assignment.key import Key
 from regkit.homework.assignment.source import Assignment
 from regkit.homework.judging.extraction import Reader, Work
-from regkit.homework.judging.findings import Judgement, judgement
+from regkit.homework.judging.judgement import Judgement, judgement
 from regkit.homework.running import sandbox as bubblewrap
 from regkit.homework.running.execution import Outcome, Run, execute
 from regkit.homework.running.launcher import Launcher
