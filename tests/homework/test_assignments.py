@@ -11,7 +11,7 @@ import pytest
 from regkit.homework.assignment.key import Key
 from regkit.homework.assignment.slips import missed_slips
 from regkit.homework.assignment.source import read
-from tests.homework.classroom import Notebook, graded
+from tests.homework.classroom import Notebook, judged
 
 ROOT = Path(__file__).parents[2]
 SOURCES = sorted((ROOT / "lectures" / "homework").glob("hw*.md"))
@@ -29,13 +29,13 @@ DATA = {
 
 
 @every_assignment
-def test_the_solutions_earn_full_marks_and_a_blank_none(source, tmp_path):
-    files = {"full": Notebook("Any ID 42", source), "blank": Notebook("b", source, False)}
-    rows = graded(tmp_path, files, source)
-    assert rows["full"]["status"] == rows["blank"]["status"] == "graded"
-    assert rows["full"]["score"] == rows["full"]["max_score"]
-    assert int(rows["full"]["pending"]) == sum(q.kind == "explain" for q in read(source).questions)
-    assert rows["blank"]["total"] == "0"
+def test_the_solutions_earn_full_marks_and_a_blank_none(source):
+    notebooks = {"full": Notebook("Any ID 42", source), "blank": Notebook("b", source, False)}
+    found = judged(notebooks, source)
+    assert [(each.stopped, each.problems) for each in found.values()] == [("", [])] * 2
+    for full, blank in zip(found["full"].answers, found["blank"].answers, strict=True):
+        assert {f.credit for f in full.findings} == {None if full.question.kind == "explain" else 1}
+        assert {(f.credit, f.cause) for f in blank.findings} == {(0, "blank")}
 
 
 @every_assignment

@@ -93,7 +93,7 @@ def test_a_mistake_is_reported_with_its_line(tmp_path, old, new, at, words):
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [
-        ("y.T @ y - w.T @ c]", "y.T @ y - w.T @ X.T @ y]", "does not allow"),
+        ("y.T @ y - w.T @ c]", "y.T @ y - w.T @ X.T @ y]", "It still has: X"),
         ("start = sqnorm(y - X @ w)", "start = sqnorm(y + X @ w)", "not proved equal to `start`"),
         ('"y c w"', '"y c w invert"', "invert"),
         ("-2 * X.T @ (y", "-2 * X @ (y", "line 20: ShapeError"),
