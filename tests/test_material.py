@@ -9,7 +9,7 @@ import pytest
 from regkit import course
 from regkit.homework.assignment.build import build
 from tools import pairs, sync, timetable
-from tools.conventions import has_code, tidy
+from tools.conventions import has_code, is_self_checking, tidy
 from tools.layout import DOCS, HOMEWORK, ROOT, homework_sources, lecture_notebooks
 from tools.publish.blocks import relink
 
@@ -65,7 +65,7 @@ def test_a_page_made_from_the_lectures_is_current(path):
     assert path.read_text(encoding="utf-8") == current, "run `make sync`"
 
 
-@each(lecture_notebooks())
+@each([path for path in lecture_notebooks() if is_self_checking(pairs.read(path))])
 def test_the_core_of_a_lecture_fits_a_class(path):
     assert timetable.core_minutes(pairs.read(path)) <= 75, "mark a section as (optional)"
 

@@ -50,14 +50,19 @@ def has_code(cell: NotebookNode) -> bool:
     return cell.cell_type == "code" and bool(cell.source.strip())
 
 
+def defines_an_exercise(cell: NotebookNode) -> bool:
+    return cell.cell_type == "code" and re.search(r"^Exercise\(", cell.source, re.M) is not None
+
+
 def is_folded(cell: NotebookNode) -> bool:
     """Whether a cell's code is hidden. A derivation is met once, as mathematics and not as code."""
     tags = cell.metadata.get("tags", [])
     from_the_checker = ["regkit" in output.get("metadata", {}) for output in cell.outputs]
     only_spells_it_out = any(from_the_checker) and all(from_the_checker)
-    holds_answers = re.search(r"^Exercise\(", cell.source, re.M) is not None
     return (
-        "hide-input" in tags or holds_answers or (only_spells_it_out and "show-input" not in tags)
+        "hide-input" in tags
+        or defines_an_exercise(cell)
+        or (only_spells_it_out and "show-input" not in tags)
     )
 
 
@@ -136,3 +141,8 @@ def tidy(notebook: NotebookNode) -> NotebookNode:
         seen[cell.source] += 1
         cell.id = hashlib.sha256(f"{seen[cell.source]}{cell.source}".encode()).hexdigest()[:8]
     return new_notebook(cells=cells, metadata=from_dict(METADATA))
+
+
+def is_self_checking(notebook: NotebookNode) -> bool:
+    """Whether a lecture defines its exercises, and so is held to the course's own standards."""
+    return any(defines_an_exercise(cell) for cell in notebook.cells)

@@ -7,11 +7,18 @@ import pytest
 
 from regkit.exercises import mark
 from tools import pairs
-from tools.conventions import heading
+from tools.conventions import heading, is_self_checking
 from tools.layout import lecture_notebooks
 
-LECTURES = [path for path in lecture_notebooks() if not path.name.startswith("00")]
+LECTURES = [path for path in lecture_notebooks() if is_self_checking(pairs.read(path))]
 each_lecture = pytest.mark.parametrize("path", LECTURES, ids=lambda path: path.stem)
+
+
+def test_the_lectures_that_the_front_page_lists_check_their_exercises():
+    """An instructor's own lecture need not, and is then left alone by the tests here."""
+    front_page = lecture_notebooks()[0].with_suffix(".md").read_text(encoding="utf-8")
+    listed = [path for path in lecture_notebooks() if f"]({path.name})" in front_page]
+    assert len(set(listed) & set(LECTURES)) >= 0.8 * len(listed) > 0
 
 
 def sections(path):

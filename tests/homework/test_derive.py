@@ -1,4 +1,5 @@
 import time
+from fractions import Fraction
 
 import pytest
 
@@ -75,7 +76,7 @@ def test_the_grader_and_the_self_check_agree(key, name, answer, credit, words):
 
 def test_fitting_the_practice_values_earns_nothing(key):
     formula = key.formulas["gradient"]
-    a, b = (int(case["values"]["lam"][0][0]) for case in formula.public["cases"])
+    a, b = (Fraction(case["values"]["lam"][0][0]) for case in formula.public["cases"])
 
     def fitted(X, y, w, lam):
         return 2 * X.T @ (X @ w - y) + 2 * lam * w + (lam - a) * (lam - b) * w
