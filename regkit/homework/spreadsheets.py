@@ -23,7 +23,8 @@ class Row:
 
     def __getitem__(self, column: str) -> str:
         """The cell's text, or "" if there is no such column."""
-        return uninert(self.cells[self.columns[column]].strip()) if column in self.columns else ""
+        text = self.cells[self.columns[column]] if column in self.columns else ""
+        return uninert(text.replace("\N{NO-BREAK SPACE}", " ").strip())
 
     def __setitem__(self, column: str, text: str) -> None:
         self.cells[self.columns[column]] = text
@@ -115,7 +116,7 @@ def read_text(path: Path) -> str:
 
 
 def plain_name(text: str) -> str:
-    return " ".join(text.casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def csv_text(rows: Iterable[Iterable[str]], delimiter: str = ",") -> str:

@@ -64,6 +64,7 @@ def test_a_corrected_solution_reaches_work_that_is_not_given_again(marked):
     marked.edit_source("return X - X.mean(axis=0)", "return X - X.mean(0)")
     book = marked.grade({"c.ipynb": Notebook("s003")}, "late")
     assert [row["centre"] for row in book.values()] == ["0", "0", "0"]
+    assert "were final and have changed: s001, s002." in marked.summary
 
 
 def test_another_assignment_is_refused(marked):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from filelock import Timeout
 
-from regkit.homework.assignment.source import Assignment, Question, read
+from regkit.homework.assignment.source import Assignment, read
 from regkit.homework.grading.intake import Intake
 from regkit.homework.grading.publish import Summary, publish
 from regkit.homework.judging.judge import Judge
@@ -76,7 +76,7 @@ def _record_for(assignment: Assignment, out: Path) -> Record:
             "names between two runs."
         )
     record.name, record.title = assignment.name, assignment.title
-    record.questions = [_asked(question) for question in assignment.questions]
+    record.questions = [Asked.of(question) for question in assignment.questions]
     return record
 
 
@@ -86,12 +86,6 @@ def _belongs(record: Record, assignment: Assignment) -> bool:
     if not record.name:  # format 1 did not store it, and has the title only in its pages
         return (same_title or not record.title) and (ours <= theirs or theirs <= ours)
     return (record.name == assignment.name) + same_title + (ours == theirs) >= 2
-
-
-def _asked(question: Question) -> Asked:
-    starter = "".join(block.text for block in question.all("starter"))
-    heading = (question.name, question.kind, question.title, question.points, question.number)
-    return Asked(*heading, question.prompt, starter, question.one("solution").text)
 
 
 def _digest(assignment: Assignment) -> str:

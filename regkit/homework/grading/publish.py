@@ -1,5 +1,6 @@
 """Writing all that follows from a results folder's record, marks and decisions."""
 
+import contextlib
 import io
 import re
 import shlex
@@ -16,7 +17,7 @@ from regkit.homework.results.gradebook import Result
 from regkit.homework.results.record import Record, index, lock
 from regkit.homework.results.similarity import alike
 from regkit.homework.results.standing import Standing, has_results, load, settle, some
-from regkit.homework.spreadsheets import csv_text
+from regkit.homework.spreadsheets import csv_text, figure, read_table
 from regkit.homework.writing import write_whole
 
 
@@ -61,8 +62,20 @@ def publish(folder: Path, new: Record | None = None, notes: Sequence[str] = ()) 
         groups = alike(record.questions, standing.results)
         write_whole(folder / "answers.html", reports.answers(standing))
         write_whole(folder / "report.html", reports.report(standing, groups, notes))
+        if changed := _changed(folder / "gradebook.csv", standing.results):
+            notes.append(f"Totals that were final and have changed: {some(changed)}.")
         write_whole(folder / "gradebook.csv", csv_text(gradebook.rows(record, standing.results)))
     return Summary(folder, standing.results, notes, len(groups))
+
+
+def _changed(path: Path, results: list[Result]) -> list[str]:
+    """The students who may have been given another mark already."""
+    before = {}
+    with contextlib.suppress(ValueError, OSError):  # it is about to be replaced
+        if book := read_table(path, {"file", "student", "total"}.issubset):
+            before = {(r["file"], r["student"]): book.number(r, "total") for r in book.rows}
+    was = ((result, figure(before.get((result.file, result.student)))) for result in results)
+    return [r.student or r.file for r, total in was if total not in ("", figure(r.total))]
 
 
 def _feedback_and_upload(standing: Standing) -> list[str]:

@@ -14,7 +14,7 @@ from regkit.homework.spreadsheets import Row, Table, figure, inert, plain_name
 # name[_LATE]_USERID_FILEID_original. Text and links that were typed in have no FILEID.
 FILE = re.compile(r"[^/]*?(_LATE)?_(\d+)_(?:\d+_|(?:text|link)\.html$)")
 ANONYMOUS = re.compile(r"(LATE_)?anon_([^\W_]+)_\d+_")
-ASSIGNMENT = re.compile(r"(.*) \((\d+)\)")
+ASSIGNMENT = re.compile(r"(.*) [(（](\d+)[)）]")
 TEST_STUDENT = re.compile(r"[0-9a-f]{40}")  # the login that Canvas makes up for it
 
 
@@ -69,11 +69,11 @@ class Canvas(Roster):
         if not self._column:
             self.notes.append(
                 f"No one Canvas column is called {self._title!r}, so Canvas will ask which is "
-                "meant. Or give --column."
+                "meant, and the marks are not scaled to it. Or give --column."
             )
         scale = self._scale(most, theirs)
         rows = [["Student", "ID", "Section", inert(self._column or self._title)]]
-        rows.append(["    Points Possible", "", "", figure(theirs or most)])
+        rows.append(["    Points Possible", "", "", figure(most if theirs is None else theirs)])
         for grade in grades:
             row = grade.person.row
             mark = "EX" if grade.points is None else figure(grade.points * scale)

@@ -65,6 +65,7 @@ class Roster(ABC):
 
     def ids(self, row: Row, *columns: str) -> tuple[str, ...]:
         found = [normal_id(row[column].lstrip("'")) for column in columns]
+        found = [re.sub(r"^(\d+)\.0+$", r"\1", each) for each in found]
         for each in found:
             if re.fullmatch(r"\d[.,]?\d*e\+\d\d", each):
                 message = f"a spreadsheet has rounded an ID to {each.upper()}. Export it again."

@@ -14,6 +14,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from regkit.homework.answers.findings import Finding
+from regkit.homework.assignment.source import Question
 from regkit.homework.writing import write_whole
 
 FORMAT = 2
@@ -34,6 +35,12 @@ class Asked:
     prompt: str = ""
     starter: str = ""
     solution: str = ""
+
+    @classmethod
+    def of(cls, question: Question) -> "Asked":
+        starter = "".join(block.text for block in question.all("starter"))
+        heading = (question.name, question.kind, question.title, question.points, question.number)
+        return cls(*heading, question.prompt, starter, question.one("solution").text)
 
 
 @dataclass
