@@ -203,6 +203,16 @@ def test_marks_of_format_1_survive_a_regrade_of_an_edited_assignment(released, m
     assert [row["total"] for row in released.update().values()][:3] == ["7.5", "11.5", "12"]
 
 
+def test_marks_that_format_1_had_set_aside_return_with_their_notebooks(released):
+    book = released.out / "gradebook.csv"
+    book.write_bytes(book.read_bytes().partition(b"\n")[0])  # as a run of other files left it
+    released.grade({"z.ipynb": Notebook("s009", released.source)}, "late")
+    assert "not used" in released.summary
+    rows = released.grade()
+    assert [rows["Student É/b.ipynb"][name] for name in ("centre", "why")] == ["3", "0.5"]
+    assert rows["a.ipynb"]["total"] == "11.5"
+
+
 def test_a_changed_notebook_does_not_inherit_a_mark_of_format_1(released):
     again = Notebook("s002", released.source).explain("Now I know.")
     row = released.grade({"Student É/b.ipynb": again})["Student É/b.ipynb"]

@@ -53,7 +53,7 @@ def test_mathematics_and_markdown_are_typeset(text, tag):
     [
         "<script>x</script> <img src=x onerror=x> <a href='https://example.org'>x</a>",
         "[x](https://example.org) <https://example.org> [x](javascript:x) ![x](https://example.org)",
-        r"$\text{<script>x</script>} \href{javascript:x}{y} \style{position:fixed}{z}$",
+        r"$\text{<script>x</script>}$ $\href{javascript:x}{y}$ $\style{position:fixed}{z}$",
         r'$\text{&lt;img src=x&gt;} \hspace{1" onclick="x} \color{"><a>}x$',
         "![x](data:image/svg+xml;base64,AAAA)",
     ],
@@ -95,6 +95,15 @@ def test_near_copies_are_listed_and_natural_forms_are_not(course):
     groups = re.findall(r"<summary>(<a.*?)</summary>", course.report(), re.S)
     words = [" ".join(re.sub("<.*?>", "", group).split()) for group in groups]
     assert sorted(words) == ["s0, s6: question 3", "s7, s8: question 1"]
+
+
+def test_a_whole_copy_is_listed_though_each_answer_is_short(course):
+    short = "def centre(X):\n    means = np.sum(X, 0) / len(X)\n    return X - means"
+    files = {f"{i}.ipynb": Notebook(f"s{i}").explain(essay(i, 17)).append(short) for i in range(2)}
+    course.grade(files)
+    assert "nearly the same" not in course.summary
+    course.grade({"2.ipynb": Notebook("s2").explain(essay(0, 17)).append(short)})
+    assert "nearly the same: 1" in course.summary and "questions 1, 3" in course.report()
 
 
 def test_comparisons_grow_linearly_with_the_class():

@@ -34,18 +34,19 @@ class Intake:
         arrival = 1 + max((each.arrival for each in record.submissions), default=0)
         copies = (each for place in places for each in self._copied(place, arrival))
         self._new = list({(each.origin, each.content): each for each in copies}.values())
+        self._loose_keys = upgrade.loose_keys(record.folder)
         self._related = defaultdict(list)
         for old in record.submissions:
             # Format 1 stored a file's name, but not where it came from.
             for sign in {old.origin or old.name, old.content, old.typed_id} - {""}:
                 self._related[sign].append(old)
         whole = {PurePosixPath(place.resolve().as_posix()) for place in places}
-        again = {(each.name, each.content) for each in self._new if each.content}
+        again = {(each.name, each.content) for each in self._new}
         self._kept = [
             replace(old)
             for old in record.submissions
             if whole.isdisjoint(PurePosixPath(old.origin).parents)
-            and (old.name, old.content) not in again
+            and not (old.origin and (old.name, old.content) in again)
         ]
         stale = [each for each in self._kept if each.source != source]
         self.to_judge = [each for each in self._new + stale if each.content]
@@ -115,26 +116,31 @@ class Intake:
         found.plots = list(filter(None, map(keep, judged.plots)))
         found.elsewhere, found.note = judged.elsewhere, judged.note
         found.study, found.example = judged.study, judged.example
-        name = judged.question.name
-        found.fingerprint = "a" + digest(name, _essence(found), length=12)
-        for old in self._earlier(each):
-            if name in old.answers and self._is_unchanged(old, each, judged, found):
-                found.fingerprint = old.answers[name].fingerprint
-                break
+        found.fingerprint = self._fingerprint(each, judged, found)
         return found
+
+    def _fingerprint(self, new: Submission, judged: Judged, now: Found) -> str:
+        """The one that this answer had before, if it had any."""
+        name = judged.question.name
+        for old in self._earlier(new):
+            if name in old.answers and self._is_unchanged(old, new, judged, now):
+                return old.answers[name].fingerprint
+        keys = self._loose_keys and self._loose_keys & self._old_keys(new.typed_id, new, judged)
+        return min(keys) if keys else "a" + digest(name, _essence(now), length=12)
 
     def _is_unchanged(self, old: Submission, new: Submission, judged: Judged, now: Found) -> bool:
         """The same notebook has the same answers, however the assignment has been edited."""
-        name = judged.question.name
-        before = old.answers[name]
+        before = old.answers[judged.question.name]
         if old.content:
             return old.content == new.content or _essence(before) == _essence(now)
         if judged.question.kind == "explain":
             return _words(before.text) == _words(now.text)
         if not before.fingerprint.startswith(FORMAT_1):
             return old.name == new.name and before.share == now.share
-        notebook = self._record.path(new.content).read_bytes()
-        return before.fingerprint in upgrade.keys(old.typed_id, name, judged.identity, notebook)
+        return before.fingerprint in self._old_keys(old.typed_id, new, judged)
+
+    def _old_keys(self, student: str, new: Submission, judged: Judged) -> set[str]:
+        return upgrade.keys(student, judged, self._record.path(new.content))
 
 
 def _is_new_version(old: Submission, new: Submission) -> bool:

@@ -5,7 +5,7 @@ import io
 import re
 import shlex
 import zipfile
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -70,12 +70,14 @@ def publish(folder: Path, new: Record | None = None, notes: Sequence[str] = ()) 
 
 def _changed(path: Path, results: list[Result]) -> list[str]:
     """The students who may have been given another mark already."""
-    before = {}
+    before = defaultdict(set)
     with contextlib.suppress(ValueError, OSError):  # it is about to be replaced
-        if book := read_table(path, {"file", "student", "total"}.issubset):
-            before = {(r["file"], r["student"]): book.number(r, "total") for r in book.rows}
-    was = ((result, figure(before.get((result.file, result.student)))) for result in results)
-    return [r.student or r.file for r, total in was if total not in ("", figure(r.total))]
+        book = read_table(path, {"student", "total"}.issubset)
+        for row in book.rows if book else []:
+            if row["total"]:
+                before[row["student"]].add(row["total"])
+    now = {result.student: figure(result.total) for result in results if result.counts}
+    return [each for each, total in now.items() if before[each] and total not in before[each]]
 
 
 def _feedback_and_upload(standing: Standing) -> list[str]:

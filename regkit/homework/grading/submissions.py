@@ -120,14 +120,18 @@ def _text(name: str) -> str:
 
 def _open_zip(file: Path | io.BytesIO) -> zipfile.ZipFile:
     """zipfile refuses a whole archive for one name that claims to be UTF-8 and is not."""
-    try:
-        return zipfile.ZipFile(file)
-    except UnicodeDecodeError as error:
-        content = file.read_bytes() if isinstance(file, Path) else file.getvalue()
-        name = error.object
+    while True:
+        try:
+            return zipfile.ZipFile(file)
+        except UnicodeDecodeError as error:
+            name = error.object
+        file = io.BytesIO(file.read_bytes()) if isinstance(file, Path) else file
         # As many bytes as before, so that every offset in the archive still holds.
         mended = re.sub("[\udc80-\udcff]", "_", name.decode(errors="surrogateescape")).encode()
-        return _open_zip(io.BytesIO(content.replace(name, mended)))
+        # A name stands before its file, and again in the directory at the end.
+        for at in (file.getvalue().find(name), file.getvalue().rfind(name)):
+            file.seek(at)
+            file.write(mended)
 
 
 def _name(member: zipfile.ZipInfo) -> str:

@@ -44,9 +44,10 @@ function element(tag, properties, ...children) {
 
 const waits = (answer) => answer.mark === null && answer.machine === null;
 const label = (answer) => ($("hide").checked ? `Answer ${answer.number}` : answer.who);
+const oneLine = (text) => text.replace(/\s+/g, " "); // a spreadsheet's cell may hold several
 const isChanged = () =>
   current &&
-  ($("mark").value !== `${current.mark ?? ""}` || $("comment").value !== current.comment);
+  ($("mark").value !== `${current.mark ?? ""}` || $("comment").value !== oneLine(current.comment));
 
 async function openQuestion(name) {
   question = await ask(`question?name=${encodeURIComponent(name)}`);
@@ -148,7 +149,7 @@ async function show(answer) {
 function fill() {
   $("mark").value = current?.mark ?? "";
   $("mark").placeholder = current?.machine ?? "";
-  $("comment").value = current?.comment ?? "";
+  $("comment").value = oneLine(current?.comment ?? "");
   if (document.activeElement !== $("find")) {
     $("mark").focus();
     $("mark").select();

@@ -19,12 +19,14 @@ from mdit_py_plugins.amsmath import amsmath_plugin
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 MAX_FORMULA = 5000
-# Nothing else of MathML is passed on: `\href` and `\style` set attributes too.
+# No other attribute is passed on, since `\style` and its like set any that they are given.
 ATTRIBUTES = {
     *("accent", "accentunder", "columnalign", "displaystyle", "fence", "form", "linebreak"),
     *("linethickness", "lspace", "mathvariant", "maxsize", "minsize", "movablelimits", "rspace"),
     *("scriptlevel", "separator", "stretchy", "width"),
 }
+# A macro could grow without limit, and Jupyter makes a live link of `\href` in Canvas's feedback.
+NOT_TYPESET = re.compile(r"\\(def|let|(re)?newcommand|newenvironment|href|url|require)\b")
 CODE = r"(?ms:^```.*?^```)|`[^`\n]*`"
 BRACKETS = re.compile(
     rf"{CODE}|\$[^$]+\$|\\\\?\((.{{1,999}}?)\\\\?\)|\\\\?\[((?s:.{{1,999}}?))\\\\?\]"
@@ -101,9 +103,9 @@ def _picture(address: str, words: str) -> str:
 
 @functools.lru_cache(maxsize=20_000)
 def _math(tex: str, block: bool) -> str:
-    """What cannot be typeset is shown as it was typed. A macro could grow without limit."""
+    """What cannot be typeset is shown as it was typed."""
     typed = f"<code>{escape(tex)}</code>"
-    if len(tex) > MAX_FORMULA or re.search(r"\\(def|(re)?newcommand|newenvironment)\b", tex):
+    if len(tex) > MAX_FORMULA or NOT_TYPESET.search(tex):
         return typed
     # The converter knows one name for each kind of environment.
     plain = re.sub(

@@ -4,14 +4,14 @@ import base64
 import functools
 import re
 import statistics
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 import jinja2
 
-from regkit.homework.answers.findings import grouped
+from regkit.homework.answers.findings import Finding, grouped
 from regkit.homework.pages import markup
 from regkit.homework.results.gradebook import Answer, Result
 from regkit.homework.results.record import Asked, Record, digest
@@ -93,10 +93,18 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    templates.filters.update(points=figure, grouped=grouped, page_name=page_name)
+    templates.filters.update(points=figure, by_message=_by_message, page_name=page_name)
     templates.filters.update(markdown=markup.markdown, line=markup.line)
     templates.globals.update(generator=GENERATOR)
     return templates
+
+
+def _by_message(findings: list[Finding]) -> list[tuple[tuple, list[tuple[str, list[str]]]]]:
+    """Each (credit, message) once, with its details and the labels of their cases."""
+    messages = defaultdict(list)
+    for (credit, message, detail), labels in grouped(findings):
+        messages[credit, message].append((detail, labels))
+    return list(messages.items())
 
 
 def _band(answer: Answer) -> str:

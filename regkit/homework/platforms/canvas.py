@@ -27,7 +27,8 @@ def sender(file: str) -> Sender | None:
 
 
 def is_header(names: set[str]) -> bool:
-    return {"id", "section"} <= names and bool({"sis login id", "sis user id"} & names)
+    particular = "sis login id" in names or any(map(ASSIGNMENT.fullmatch, names))
+    return particular and {"id", "section"} <= names
 
 
 class Canvas(Roster):
@@ -119,5 +120,7 @@ def _as_notebook(page: str) -> bytes:
     body = body.replace("\n", "&#10;").replace("$", "&#36;").replace("`", "&#96;")
     body = re.sub(r'<math display="(\w+)" alttext="([^"]*)">.*?</math>', tex, body)
     cell = {"cell_type": "markdown", "metadata": {}, "source": f"<div>{body}</div>"}
-    notebook = {"cells": [cell], "metadata": {}, "nbformat": 4, "nbformat_minor": 4}
+    # Without a kernel's name, JupyterLab asks for one before it shows anything.
+    metadata = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
+    notebook = {"cells": [cell], "metadata": metadata, "nbformat": 4, "nbformat_minor": 4}
     return json.dumps(notebook).encode()

@@ -9,6 +9,7 @@ from regkit.homework.spreadsheets import Row, Table, figure, inert
 
 FILE = re.compile(r"(?:^|/)([^/_]*)_(\d+)_assignsubmission_")
 PARTICIPANT = re.compile(r"\D+?(\d+)")
+FEWEST_COLUMNS = 7
 NEEDED = ("Identifier", "Grade", "Last modified (grade)")
 
 
@@ -20,7 +21,8 @@ def sender(file: str) -> Sender | None:
 def is_header(names: set[str]) -> bool:
     """In any language, two headers are the same words with another word in brackets."""
     dates = [name.partition("(")[0] for name in names if re.fullmatch(r".+\(\D+\)", name)]
-    return "identifier" in names and "grade" in names or len(dates) > len({*dates})
+    translated = len(dates) > len({*dates}) and len(names) >= FEWEST_COLUMNS
+    return translated or {"identifier", "grade"} <= names
 
 
 class Moodle(Roster):

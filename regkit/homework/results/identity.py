@@ -128,7 +128,7 @@ def _flag_typed_ids(results: list[Result], roster: Roster) -> None:
     for result, student in typed.items():
         users[comparable(student)].add(result.student)
     # A roster may not hold the kind of ID that the class was told to type.
-    has_them = any(map(roster.find, typed.values()))
+    has_them = 2 * sum(roster.find(each) is not None for each in typed.values()) >= len(typed)
     for result, student in typed.items():
         person = roster.find(student)
         if person is result.person:

@@ -13,7 +13,7 @@ from collections import Counter, defaultdict
 from scipy.cluster.hierarchy import DisjointSet
 
 from regkit.homework.results.gradebook import Result
-from regkit.homework.results.record import Asked
+from regkit.homework.results.record import Asked, Found
 
 PROSE_RUN, CODE_RUN = 4, 8  # words in a run
 FEWEST_PROSE, FEWEST_CODE = 15, 30  # runs; shorter answers agree by chance
@@ -29,24 +29,35 @@ def alike(questions: list[Asked], results: list[Result]) -> dict[tuple[Result, .
     """Groups of different students, each with the questions on which they nearly agree."""
     results = [r for r in results if r.answers and not r.set_aside]
     found = defaultdict(list)
+    telling = {}
     for index, question in enumerate(questions):
-        answers = [result.answers[index].found for result in results]
-        if question.kind == "explain":
-            given = _prose(question.prompt)
-            groups = _groups([_prose(answer.text) - given for answer in answers], FEWEST_PROSE)
-        elif question.kind != "derive":  # a formula has one natural form
-            runs = [_code(answer.code) for answer in answers]
-            most = max(NATURAL_COUNT, NATURAL_SHARE * len(runs))
-            counts = Counter(run for each in runs for run in each)
-            natural = {run for run, count in counts.items() if count > most}
-            natural |= _code(question.starter) | _code(question.solution)
-            groups = _groups([each - natural for each in runs], FEWEST_CODE)
-        else:
-            continue
-        for group in groups:
-            if len({results[i].student if results[i].person else i for i in group}) > 1:
-                found[tuple(results[i] for i in sorted(group))].append(question)
-    return dict(sorted(found.items(), key=lambda item: -len(item[1])))
+        if question.kind != "derive":  # a formula has one natural form
+            runs = _telling(question, [result.answers[index].found for result in results])
+            telling[question] = runs
+            for group in _groups(runs, FEWEST_PROSE if question.kind == "explain" else FEWEST_CODE):
+                found[group].append(question)
+    # Answers that are each too short to tell may do so together.
+    papers = [set[tuple[str, ...]]().union(*paper) for paper in zip(*telling.values(), strict=True)]
+    for group in _groups(papers, FEWEST_CODE):
+        first, second, *_ = group
+        found.setdefault(group, [q for q, runs in telling.items() if runs[first] & runs[second]])
+    return {
+        tuple(results[i] for i in group): asked
+        for group, asked in sorted(found.items(), key=lambda item: -len(item[1]))
+        if len({results[i].student if results[i].person else i for i in group}) > 1
+    }
+
+
+def _telling(question: Asked, answers: list[Found]) -> list[Runs]:
+    if question.kind == "explain":
+        runs, natural = [_prose(answer.text) for answer in answers], _prose(question.prompt)
+    else:
+        runs = [_code(answer.code) for answer in answers]
+        most = max(NATURAL_COUNT, NATURAL_SHARE * len(runs))
+        counts = Counter(run for each in runs for run in each)
+        natural = {run for run, count in counts.items() if count > most}
+        natural |= _code(question.starter) | _code(question.solution)
+    return [each - natural for each in runs]
 
 
 def _prose(text: str) -> Runs:
@@ -66,7 +77,7 @@ def _runs(words: list[str], length: int) -> Runs:
     return set(zip(*(words[start:] for start in range(length)), strict=False))
 
 
-def _groups(answers: list[Runs], fewest: int) -> list[set[int]]:
+def _groups(answers: list[Runs], fewest: int) -> list[tuple[int, ...]]:
     long_enough = {i: runs for i, runs in enumerate(answers) if len(runs) >= fewest}
     counts = Counter(run for runs in long_enough.values() for run in runs)
     groups = DisjointSet(long_enough)
@@ -77,4 +88,4 @@ def _groups(answers: list[Runs], fewest: int) -> list[set[int]]:
             if len(runs & answers[j]) >= SHARED * max(len(runs), len(answers[j])):
                 groups.merge(i, j)
         last_with.update(dict.fromkeys(runs, i))
-    return [group for group in groups.subsets() if len(group) > 1]
+    return [tuple(sorted(group)) for group in groups.subsets() if len(group) > 1]

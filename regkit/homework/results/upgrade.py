@@ -10,6 +10,7 @@ from pathlib import Path
 
 from regkit.homework.answers.findings import Finding
 from regkit.homework.assignment.source import GRADEBOOK_COLUMNS
+from regkit.homework.judging.findings import Judged
 from regkit.homework.results.gradebook import LATER_COLUMNS
 from regkit.homework.results.marks_sheet import UNUSED, Sheet
 from regkit.homework.results.record import FORMAT_1, Asked, Found, Record, Submission, digest
@@ -67,23 +68,32 @@ def back_up(folder: Path) -> None:
         shutil.copytree(folder / "feedback", copy / "feedback", dirs_exist_ok=True)
 
 
-def keys(student: str, question: str, identity: object, notebook: bytes) -> set[str]:
-    """The keys that format 1 may have given an answer that is not prose.
+def loose_keys(folder: Path) -> set[str]:
+    """Keys still in their old form. Format 1 kept the marks of work that a run left out."""
+    keys = (row["key"].casefold() for row in Sheet(folder).table.rows)
+    return {key for key in keys if key.startswith(FORMAT_1) and "-" not in key}
 
-    It hashed a formula, or else all the code but for some of the figures.
+
+def keys(student: str, judged: Judged, notebook: Path) -> set[str]:
+    """The keys that format 1 may have given an answer.
+
+    It hashed the prose, or the formula, or else all the code but for some of the figures.
     """
+    question = judged.question.name
+    if judged.question.kind == "explain":
+        return {_key(student, question, judged.text.split())}
     try:
-        cells = [c for c in json.loads(notebook)["cells"] if c.get("cell_type") == "code"]
-    except KeyError:  # format 1 could not read older notebooks
+        cells = json.loads(notebook.read_bytes())["cells"]
+        code = ["".join(c.get("source") or "") for c in cells if c.get("cell_type") == "code"]
+    except (ValueError, KeyError, TypeError, AttributeError):  # format 1 could not read it
         return set()
-    code = ["".join(cell.get("source") or "") for cell in cells]
     figures = [i for i, text in enumerate(code) if text.startswith(FIGURE)][:MAX_FIGURES]
     variants = [
         [text.split() for i, text in enumerate(code) if i not in dropped]
         for count in range(len(figures) + 1)
         for dropped in itertools.combinations(figures, count)
     ]
-    return {_key(student, question, answer) for answer in [identity, *variants]}
+    return {_key(student, question, answer) for answer in [judged.identity, *variants]}
 
 
 def _key(student: str, question: str, answer: object) -> str:
