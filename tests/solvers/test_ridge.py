@@ -82,6 +82,15 @@ def test_extreme_units(unit):
         assert_allclose(path.best.coef * unit, plain.best.coef, rtol=1e-11)
 
 
+@pytest.mark.parametrize("unit", [0, 1e-200, 1e-160])
+def test_a_vanishing_column(unit):
+    X = np.c_[x, unit * baths]
+    assert_allclose(rk.ridge(X, y, 2).coef, Exact(X, y, 2).coef, rtol=1e-13)
+    if unit:
+        assert_allclose(rk.ols(X, y).stderr, Exact(X, y).stderrs()[1:], rtol=1e-13)
+        assert_allclose(rk.ridge_path(X, y, [0]).coefs[0], Exact(X, y).coef, rtol=1e-11)
+
+
 def test_no_penalty_is_least_squares():
     assert_allclose(rk.ridge(x, y, 0).coef, Exact(x, y).coef)
     assert_allclose(rk.ridge_path(x, y, [0]).cv_error, leave_one_out(x, y, 0))

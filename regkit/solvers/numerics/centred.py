@@ -81,7 +81,7 @@ class Products(Centred):
     def __init__(self, design: Design) -> None:
         if design.wide or not design.d:
             raise LinAlgError("There are more columns than rows, or none.")
-        if design.d > 1000:
+        if design.large:
             reserve(design.d, design.d, "XᵀX", "use fewer columns")
 
         def part(rows: slice) -> tuple:
@@ -91,8 +91,8 @@ class Products(Centred):
         parts = by_blocks(part, design.n, design.d, at_least=8 * design.d)
         XtX, Xty, yty, x_sum, y_sum = [reduce(iadd, sums) for sums in zip(*parts, strict=True)]
         self.design, self.lengths = design, np.sqrt(XtX.diagonal())
-        if not (XtX.diagonal().min() > TINY and yty > TINY and XtX.trace() + yty < HUGE):
-            raise LinAlgError("A column is constant, or its squares leave the range of a float.")
+        if not (yty > TINY and XtX.trace() + yty < HUGE):
+            raise LinAlgError("y is constant, or the squares leave the range of a float.")
         per_weight = design.ones / design.root_total**2
         self.x_left, self.y_left = x_sum * per_weight, y_sum * per_weight
         XtX -= x_sum[:, None] * self.x_left
@@ -119,9 +119,9 @@ class Products(Centred):
         limit = (LARGE_TOLERANCE if design.large else TOLERANCE) / EPS
         accurate = in_columns < limit and in_residuals < limit and in_intercept < limit
 
-        # What is new in a column must be more than the rounding of its entries.
+        # What is new in a column must be more than the rounding of its entries, or underflow.
         rounding = np.max(design.table.precision) * design.root_total * design.mu
-        distinct = norm(rounding * deviations) < 0.1
+        distinct = norm(rounding * deviations) < 0.1 and R.diagonal().min() ** 2 > TINY
         # Multiplying out a polynomial about its origin takes digits to spare.
         spare = design.large or design.columns.origin is None
         return self.solution(w, r, root) if accurate and distinct and spare else None

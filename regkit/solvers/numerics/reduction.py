@@ -12,7 +12,7 @@ from scipy.linalg import LinAlgError, blas, lapack, solve_triangular
 
 from regkit.solvers.data.design import Design
 from regkit.solvers.numerics.centred import LARGE_TOLERANCE, Centred, Products
-from regkit.solvers.numerics.linalg import EPS, Array, cholesky, column_norms, invert
+from regkit.solvers.numerics.linalg import EPS, TINY, Array, cholesky, column_norms, invert
 from regkit.solvers.numerics.threads import by_blocks
 
 
@@ -41,7 +41,9 @@ class Reduced(Centred):
             centred = Products(self.design)
             R = cholesky(centred.XtX)
             inflation = (column_norms(invert(R).T) * centred.lengths).max() ** 2
-            self.from_products = EPS * inflation < LARGE_TOLERANCE
+            self.from_products = (
+                EPS * inflation < LARGE_TOLERANCE and R.diagonal().min() ** 2 > TINY
+            )
             if self.from_products:
                 z = solve_triangular(R, centred.Xty, trans="T", check_finite=False)
                 self.X = np.vstack([R, np.zeros(len(R))])

@@ -15,6 +15,7 @@ from regkit.solvers.numerics.threads import all_threads
 
 BLUR_LIMIT = 1e-5  # the most that rounding may move a fit, relative to y
 SAFE_TO_SQUARE = 1e-5  # the least s² / max s² at which the eigenvalues of MMᵀ keep 11 digits
+GRADED = 1e-4  # the least s / max s at which the usual SVD keeps 12
 HALF_THE_DIGITS = 1e-8
 
 SVD = tuple[Array, Array, Array]  # a square U, the nonzero s, and V
@@ -76,7 +77,7 @@ class Spectrum:
         C[:, basis], C[:, rest] = np.eye(k), solve_triangular(R, coordinates)
         L = np.linalg.cholesky(C @ C.T)
         F = R @ L
-        left, s, right = _by_squaring(F, 0.0) or _by_jacobi(F)
+        left, s, right = _by_squaring(F, 0.0) or _graded_svd(F)
         Q[:, :k] = Q[:, :k] @ left
         return Q, s, C.T @ solve_triangular(L.T, right)
 
@@ -117,9 +118,12 @@ def _by_squaring(M: Array, noise: float) -> SVD | None:
     return U, s, all_threads(5 * len(M) * M.size, np.matmul, M.T, U / s)
 
 
-def _by_jacobi(F: Array) -> SVD:
+def _graded_svd(F: Array) -> SVD:
     """An SVD whose small singular values are right even if the columns differ greatly in size."""
-    s, left, right, scale, _, failed = lapack.dgejsv(F, joba=0, jobr=0, jobp=0)
+    left, s, right = np.linalg.svd(F)
+    if s[-1] > GRADED * s[0]:
+        return left, s, right.T
+    s, left, right, scale, _, failed = lapack.dgejsv(F, joba=0, jobr=0, jobp=0)  # Jacobi's method
     if failed:
         raise ValueError("The SVD of X did not converge; standardise the columns of X.")
     return left, s * (scale[0] / scale[1]), right
