@@ -51,14 +51,10 @@ def decide(
     is_late = False
     try:
         with time_limit(seconds):
-            with suppress(OutOfTime), time_limit(seconds / 6):
-                trials.run(SIZE_RANGES[:3], tries=12, enough=1)
-            if not trials.counterexample:
-                try:
-                    with time_limit(seconds / 2):
-                        assumptions = prove(claim, given)
-                except Undecided as obstacle:
-                    why += f" ({obstacle})"
+            try:
+                assumptions = _proof(claim, given, trials, seconds)
+            except Undecided as obstacle:
+                why += f" ({obstacle})"
             if assumptions is not None:
                 unsaid = [c for c in size_conditions(claim, *given) if c not in given]
                 assumptions = unsaid + assumptions
@@ -81,6 +77,21 @@ def decide(
             "all inverses exist; if there is none, the claim is empty"
         ) + " (the time limit was reached)" * is_late
     return Verdict("unknown", claim, tuple(given), why=why)
+
+
+def _proof(claim: Expr, given: list[Expr], trials: Trials, seconds: float) -> list[Expr] | None:
+    """The search for a proof of a false claim need not end, so instances get turns before it."""
+
+    def attempt(tries: int, enough: int, share: float) -> list[Expr] | None:
+        with suppress(OutOfTime), time_limit(seconds / 8):
+            trials.run(SIZE_RANGES[:3], tries, enough)
+        with time_limit(seconds * share):
+            return None if trials.counterexample else prove(claim, given)
+
+    try:
+        return attempt(tries=12, enough=1, share=1 / 6)
+    except OutOfTime:
+        return attempt(tries=40, enough=20, share=1 / 2)
 
 
 def can_hold(conclusion: Expr, *hypotheses: Expr) -> bool:

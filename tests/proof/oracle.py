@@ -7,7 +7,10 @@ differentiates entry by entry), not from the checker's own `unfold`.
 import random
 from functools import reduce
 
+import mpmath
 import sympy as sp
+
+OPTIMISERS = ("argmin", "argmax")
 
 
 class NoValue(Exception):
@@ -20,7 +23,10 @@ class Oracle:
 
     @classmethod
     def at(cls, instance):
-        values = {s: [sp.Matrix(m) for m in each] for s, each in instance.values.items()}
+        def matrix(rows):
+            return sp.Matrix([[_number(x) for x in row] for row in rows])
+
+        values = {s: [matrix(m) for m in each] for s, each in instance.values.items()}
         return cls(instance.sizes, values)
 
     def size(self, size):
@@ -47,15 +53,59 @@ class Oracle:
             return all(oracle.is_true(args[0]) for oracle in self.over(args[1]))
         if op == "invertible":
             return self(args[0]).det() != 0
-        if args[0].op in ("argmin", "argmax"):
+        if op == "normal":
+            return self.has_gaussian_moments(*args)
+        if op == "independent":
+            return self.moments_factor(*args)
+        if args[0].op in OPTIMISERS and args[1].op in OPTIMISERS:
             return self.ranking(args[0]) == self.ranking(args[1])
+        if args[0].op in OPTIMISERS:
+            return self.beats_points_around_it(*args)
         a, b = (self(side) for side in (args[::-1] if op in ("le", "lt") else args))
         gap = a - b if a.shape == b.shape else a if b.shape == (1, 1) else -b
-        gap = gap.applyfunc(lambda x: x if x.is_Rational else x.evalf(60, chop=1e-50))
+        if gap.free_symbols:  # Gaussian: zero if its mean square is, and otherwise not ordered
+            if op not in ("eq", "ne"):
+                raise NoValue
+            gap = _mean([gap.multiply_elementwise(gap)])
+        gap = gap.applyfunc(_rounded)
         if op in ("eq", "ne"):
             return gap.is_zero_matrix == (op == "eq")
         definite = gap.is_positive_definite if op in ("gt", "lt") else gap.is_positive_semidefinite
         return gap.is_symmetric() and definite
+
+    def mixed(self, *columns):
+        """In each outcome, one fixed combination of the entries of each column."""
+        each = self.outcomes(next((v for v in columns if v.random), columns[0]))
+        return [[sum((k + 1) * x for k, x in enumerate(o(v))) for v in columns] for o in each]
+
+    def has_gaussian_moments(self, v, mean, cov):
+        weights = sp.Matrix(range(1, self.size(v.shape[0]) + 1))
+        centre = 0 if self(mean).is_zero_matrix else weights.dot(self(mean))
+        variance = 0 if self(cov).is_zero_matrix else weights.dot(self(cov) * weights)
+        found = [_average([(x - centre) ** k for (x,) in self.mixed(v)]) for k in (1, 2, 3, 4)]
+        wanted = 0, variance, 0, 3 * variance**2
+        return all(_rounded(a - b) == 0 for a, b in zip(found, wanted, strict=True))
+
+    def moments_factor(self, a, b):
+        pairs = self.mixed(a, b)
+        return all(
+            _rounded(
+                _average([x**k * y**k for x, y in pairs])
+                - _average([x**k for x, _ in pairs]) * _average([y**k for _, y in pairs])
+            )
+            == 0
+            for k in (1, 2)
+        )
+
+    def beats_points_around_it(self, e, v):
+        (f, w), rng, at = e.args, random.Random(0), self(v)
+        steps = [sp.Matrix(*at.shape, lambda *_: rng.randint(1, 9)) / 10**k for k in (0, 1, 3, 6)]
+        points = [
+            at + sign * step for step in [*steps, *steps[0].T.nullspace()] for sign in (1, -1)
+        ]
+        points = [x for x in points if not w.is_a("positive") or x[0] > 0]
+        best, *others = (self.with_value(w, x)(f)[0] for x in (at, *points))
+        return all(_rounded(x - best if e.op == "argmin" else best - x) > 0 for x in others)
 
     def ranking(self, e):
         """Some points from best to worst. The checker claims that both objectives agree on it."""
@@ -137,6 +187,12 @@ class Oracle:
                 return _inverse(a)
             case "pow" if b[0].is_Integer:
                 return (_inverse(a) if b[0] < 0 else a) ** abs(b[0])
+            case "pow" if a.shape != (1, 1):
+                return _root(_inverse(a) if b[0] < 0 else a) ** abs(b[0].p)
+            case "det":
+                return a.det(method="berkowitz")
+            case "rank":
+                return a.rank(iszerofunc=lambda x: _rounded(x) == 0)
             case "pow" | "log" if a[0].is_negative or a[0] == 0 and (b is None or b[0] < 0):
                 raise NoValue
             case "pow":
@@ -159,7 +215,46 @@ class Oracle:
 
 
 def _mean(matrices):
-    return reduce(lambda a, b: a + b, matrices) / len(matrices)
+    return (reduce(lambda a, b: a + b, matrices) / len(matrices)).applyfunc(_integrated)
+
+
+def _average(numbers):
+    return _integrated(sum(numbers) / len(numbers))
+
+
+def _number(x):
+    """A Gaussian value arrives as its terms. Each source becomes a symbol named by its variance."""
+    terms = getattr(x, "terms", {(): x}).items()
+    return sum(c * sp.Mul(*(sp.Symbol(f"z{k}:{v}", real=True) for k, v in m)) for m, c in terms)
+
+
+def _integrated(x):
+    """The mean over those symbols, by Stein's E[z f(z)] = σ² E[f′(z)]."""
+    sources = sorted((z for z in sp.S(x).free_symbols if ":" in z.name), key=str)
+    if not sources:
+        return x
+    if not x.is_polynomial(*sources):
+        raise NoValue
+
+    def moment(z, k):
+        return 1 - k if k < 2 else (k - 1) * sp.Rational(z.name.split(":")[1]) * moment(z, k - 2)
+
+    terms = sp.poly(x, *sources).terms()
+    return sum(c * sp.Mul(*map(moment, sources, powers)) for powers, c in terms)
+
+
+def _rounded(x):
+    x = sp.S(x)
+    x = x if x.is_Rational else x.evalf(60, chop=1e-50)
+    return sp.S.Zero if x.is_Float and abs(x) < 1e-50 else x
+
+
+def _root(a):
+    if not a.is_symmetric() or not a.is_positive_definite:
+        raise NoValue
+    with mpmath.workdps(90):
+        root = mpmath.sqrtm(mpmath.matrix(a.evalf(90).tolist()))
+        return sp.Matrix(*a.shape, lambda i, j: sp.Float(root[min(i, j), max(i, j)].real, 90))
 
 
 def _inverse(a):

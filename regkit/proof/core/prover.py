@@ -9,7 +9,7 @@ from typing import Any
 from ..language.clock import Undecided
 from ..language.expr import BINDERS, OPTIMISERS, Expr, dummy, substitute, unfold, walk
 from .goals import Goal
-from .theories.optima import fresh_variable, objectives
+from .theories.optima import can_be_put, fresh_variable, objectives
 from .translation import Translation
 
 OPPOSITE = {"eq": "ne", "ne": "eq", "ge": "lt", "lt": "ge", "gt": "le", "le": "gt"}
@@ -32,11 +32,11 @@ def needed(assumptions: list[Expr], given: list[Expr]) -> list[Expr]:
     # The ones to keep are short, and about numbers rather than matrices.
     for condition in sorted(kept, key=lambda c: (c.op == "invertible", c.length))[::-1]:
         others = [c for c in kept if c is not condition]
-        if any(not h.free.isdisjoint(condition.free) for h in given + others):
-            with suppress(Undecided):
-                more = _prove(condition, given + others, SIDE_ROUNDS)
-                if more is not None and set(more) <= set(others):
-                    kept = others
+        is_related = any(not h.free.isdisjoint(condition.free) for h in given + others)
+        with suppress(Undecided):
+            more = _prove(condition, given + others, SIDE_ROUNDS if is_related else 0)
+            if more is not None and set(more) <= set(others):
+                kept = others
     return kept
 
 
@@ -57,17 +57,17 @@ def _prove(claim: Expr, given: list[Expr], rounds: int | None) -> list[Expr] | N
 
 def _saturate(known: Translation, goal: Goal, rounds: int | None) -> bool:
     """Draw consequences of the relations, more in each round, until the goal is reached."""
-    rules, steps = known.algebra.rules, 4
+    rules, steps = known.algebra.rules, 8
     for finished in count():
         # The search for squares is costly, and needs the consequences that the early rounds draw.
-        if goal.is_reached(thoroughly=rounds is None and finished in (3, 6, 9)):
+        if goal.is_reached(thoroughly=rounds is None and finished in (2, 4, 6)):
             return True
         if finished == rounds:
             return False
         before = set(rules.values)
         known.refine()
         rules.complete(steps)
-        steps += steps // 2
+        steps *= 2
         if not rules.overlaps and before == set(rules.values):
             break
     return goal.is_reached(thoroughly=rounds is None)
@@ -95,7 +95,7 @@ def _alternatives(claim: Expr, given: list[Expr]) -> Iterator[list[Case]]:
         if optimiser.op in OPTIMISERS and v.op not in OPTIMISERS and optimiser.is_scalar:
             # The definition: v is allowed, and every other point, on either side, is worse.
             w = fresh_variable(optimiser, v, *given)
-            if set(w.args[3]) <= {"bound", "positive"}:
+            if set(w.args[3]) <= {"bound", "positive"} and can_be_put(v, optimiser):
                 allowed = [(v > 0, given)] * w.is_a("positive")
                 for f in objectives(Translation(w, given), optimiser, w):
                     worse = f > substitute(f, {w: v})

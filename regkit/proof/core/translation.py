@@ -163,8 +163,10 @@ class Translation:
 
     def _translate(self, e: Expr) -> Poly:
         algebra, poly = self.algebra, self.poly
-        if e.op in ("log", "pow", "product") and e in algebra.alphabet:
-            return algebra.atom(e)  # its conditions were met when it got the letter
+        if e.op in ("log", "pow", "product", "block") and e in algebra.alphabet:
+            # Its conditions were met when it got the letter. And e₁ = [1; 0] must not be cut
+            # into blocks, of which the second would be empty at size 1.
+            return algebra.atom(e)
         match e.form:
             case "number", value:
                 return term(c=value.numerator if value.denominator == 1 else value)
@@ -236,6 +238,8 @@ class Translation:
         is_fixed = not any(s.random or s.is_a("bound") for s in e.free)
         is_design = is_fixed and len(rows) == 1 < len(cols) and not any(map(_is_number, e.shape))
         if self.name_blocks and is_design and not any(b.op == "zeros" for b in blocks):
+            for col, block in zip(cols, blocks, strict=True):
+                self.algebra.equate(self.algebra.atom(e) * col, self.poly(block))
             self.algebra.equate(self.algebra.atom(e), parts)
             return self.algebra.atom(e)
         return parts

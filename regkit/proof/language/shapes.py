@@ -151,7 +151,8 @@ def partitions(width: int, blocks: Any) -> tuple[list[Size], list[Size]]:
 def _is_whole(p: Any) -> bool:
     if p.op == "number":
         return p.args[0].denominator == 1
-    keeps_whole = p.op in ("add", "sub", "mul", "neg", "group")
+    is_power = p.op == "pow" and p.args[1].op == "number" and p.args[1].args[0] >= 0
+    keeps_whole = is_power or p.op in ("add", "sub", "mul", "neg", "group")
     return p.is_a("integer") or keeps_whole and all(map(_is_whole, p.args))
 
 

@@ -49,11 +49,19 @@ class Draws:
             return [self._entries(s, rows, cols, special) for _ in range(2)]
         a = self._entries(s, rows, cols, special)
         if s.is_a("symmetric") and s.is_a("positive"):
-            a = add(multiply(a, transpose(a)), eye(rows))
+            a = self.definite(rows, special)
             return [multiply(a, a) if s in self.rooted else a]
         if s.is_a("symmetric"):
             return [[[a[min(i, j)][max(i, j)] for j in range(cols)] for i in range(rows)]]
         return [a]
+
+    def definite(self, size: int, special: bool) -> Matrix:
+        """A special one has an eigenvalue below 1, more often than not."""
+        a = [
+            [self.rng.randint(-self.spread, self.spread) for _ in range(size)] for _ in range(size)
+        ]
+        a = add(multiply(a, transpose(a)), eye(size))
+        return scale(a, Fraction(1, self.rng.choice([4, 16]))) if special else a
 
     def _entries(self, s: Expr, rows: int, cols: int, special: bool) -> Matrix:
         def entry() -> Any:

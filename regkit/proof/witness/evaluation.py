@@ -84,7 +84,8 @@ class Instance:
         # Of a ratio of Gaussians, one point shows that it is not 0, or that an equation fails.
         is_true = all(x.is_true(statement) for x in self.outcomes(statement, at_a_point=True))
         inner = next(e for e in walk(statement) if e.op != "for_all")
-        if is_true != (inner.op in ("ne", "invertible")):
+        has_kinks = any(e.op in ("abs", "cases") for e in walk(statement) if e.random)
+        if is_true != (inner.op in ("ne", "invertible")) or is_true and has_kinks:
             raise Undefined
         return is_true
 

@@ -41,13 +41,20 @@ def are_independent(a: list[Matrix], b: list[Matrix]) -> bool:
     in_a, in_b = ({*gaussian.sources(*x)} for x in entries)
     if in_a.isdisjoint(in_b) and _outcomes_pair_freely(a, b):
         return True
-    powers = [[[[x * x] for (x,) in v] + v for v in outcomes] for outcomes in (a, b)]
-    if not is_zero(covariance(*powers)):
+    if not is_zero(covariance(a, b)):
         return False
     is_affine = all(gaussian.degree(x) <= 1 for x in entries[0] + entries[1])
     if is_affine and len({*map(_key, a)}) == len({*map(_key, b)}) == 1:
         return True  # jointly Gaussian, and uncorrelated
+    if not is_zero(covariance(*map(_with_squares, (a, b)))):
+        return False
     raise Undefined
+
+
+def _with_squares(outcomes: list[Matrix]) -> list[Matrix]:
+    """Each column with the squares of its entries below it, where these are quick to take."""
+    is_quick = all(gaussian.degree(x) <= 1 for v in outcomes for (x,) in v)
+    return [v + [[x * x] for (x,) in v if is_quick] for v in outcomes]
 
 
 def _outcomes_pair_freely(a: list[Matrix], b: list[Matrix]) -> bool:

@@ -12,7 +12,7 @@ from typing import Any
 
 from ..language.expr import Expr, difference, dummy, free_symbols, number, size_names, unfold, walk
 from . import arithmetic, laws
-from .arithmetic import Undefined
+from .arithmetic import Matrix, Undefined
 from .drawing import Draws
 from .evaluation import MAX_ENTRIES, Instance
 
@@ -115,6 +115,11 @@ class Search:
             apart = [s for s in last.args[1].free - last.args[0].free if s.random]
             slowed = {s: [v for v in instance.values[s] for _ in range(count)] for s in apart}
             yield instance.but(slowed)
+        if last.op in ("ge", "gt") and not (gap := difference(last)).is_scalar and not gap.random:
+            margin = self.draws.definite(instance.size(gap.shape[0]), self.rng.random() < 0.5)
+            for s in (s for s in symbols if not s.is_a("index")):
+                with suppress(Undefined):
+                    yield self._solve(instance, [s], partial(_excess, gap, margin))
         if last.op != "eq":
             return
         for side, other in (
@@ -133,7 +138,11 @@ class Search:
         for group in [[s] for s in linear] + [vectors]:
             equations = [h for h in hypotheses if h.op == "eq" and not h.free.isdisjoint(group)]
             with suppress(Undefined):
-                yield self._solve(instance, group, partial(_residuals, equations))
+                solved = self._solve(instance, group, partial(_residuals, equations))
+                # v = 0 meets Av = λv, but tests nothing.
+                is_trivial = any(arithmetic.is_zero(solved.values[s][0]) for s in group)
+                if not is_trivial or self.rng.random() < 0.5:
+                    yield solved
 
     def _with_law(self, instance: Instance, v: Expr, mean: Expr, cov: Expr) -> Instance:
         """Make v Gaussian. Now and then it shares its sources with what is Gaussian already."""
@@ -144,9 +153,7 @@ class Search:
             return instance.but({v: [target]})
         group = [s for s in self.unknowns if s.random and s in v.free]
         fixed = instance.but({s: [instance.value(Expr("zeros", *s.shape))] for s in group})
-        return self._solve(
-            fixed, group, lambda at: [x for (x,) in arithmetic.subtract(at.value(v), target)]
-        )
+        return self._solve(fixed, group, partial(_excess, v, target))
 
     def _solve(
         self, instance: Instance, group: list[Expr], residual: Callable[[Instance], list[Any]]
@@ -201,6 +208,10 @@ def _is_white(instance: Instance, mean: Expr, cov: Expr) -> bool:
     spread = instance.value(cov)
     white = arithmetic.scale(arithmetic.eye(len(spread)), spread[0][0])
     return spread == white and arithmetic.is_zero(instance.value(mean))
+
+
+def _excess(e: Expr, target: Matrix, at: Instance) -> list[Any]:
+    return [x for row in arithmetic.subtract(at.value(e), target) for x in row]
 
 
 def _residuals(equations: list[Expr], at: Instance) -> list[Any]:

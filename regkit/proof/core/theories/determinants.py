@@ -2,7 +2,6 @@
 
 from itertools import combinations_with_replacement
 
-from ...algebra.blocks import Band
 from ...algebra.letters import Letter, columns
 from ...algebra.matrices import alone
 from ...algebra.polynomials import ONE, ZERO, Poly, add, expression, term
@@ -116,8 +115,11 @@ class Determinants:
         return values
 
     def _by_turning(self, p: Poly, size: Size) -> list[Poly]:
-        """det(I + UV) = det(I + VU), whatever the shapes."""
-        values = []
+        """det(I + UV) = det(I + VU), whatever the shapes; det(QᵀAQ) = det A for orthogonal Q."""
+        algebra = self.algebra
+        square = [alone(x) for x in algebra.alphabet.matrices() if x.meaning.shape == (size, size)]
+        turned = (algebra.times(q.T, p, q) for q in square if algebra.times(q.T, q) == ONE)
+        values = [self._of(q, size) for q in turned if q.lead.length < p.lead.length] if p else []
         for rest in (p - ONE, (p - ONE).T):
             u = rest.lead.word[:1] if rest else ()
             if u and (v := rest.after(u)) is not None:
@@ -144,8 +146,8 @@ class Determinants:
     def _by_blocks(self, p: Poly, size: Size) -> list[Poly]:
         """det [A B; C D] = det A · det(D − CA⁻¹B), which needs no inverse if B or C is 0."""
         algebra, blocks, values = self.algebra, self.context.blocks, []
-        for band in [b for b in blocks.known if b == Band(size, 0, b.width)]:
-            sizes = [band.width, total([size, -band.width])]
+        for cut in dict.fromkeys(b.start for b in blocks.known if b.whole == size and b.start != 0):
+            sizes = [cut, total([size, -cut])]
             halves = list(zip(blocks.partition(sizes), sizes, strict=True))
             for (e, m), (f, n) in (halves, halves[::-1]):
                 a, b, c, d = (algebra.times(x.T, p, y) for x in (e, f) for y in (e, f))

@@ -119,9 +119,9 @@ class Functions:
 
     def product(self, e: Expr) -> Poly:
         """Of positive factors, exp Σ log. Of others, Π ab = Π a Π b, and Π c = cⁿ."""
-        if self.context.sign(e) == POSITIVE:
-            return self.exp(self.log(e))
         body, i = e.args
+        if self.context.sign_of_each(body, i) == POSITIVE:
+            return self.exp(self.log(e))
         k = dummy(i.shape, ("index",), e)
         p = self.context.poly(substitute(body, {i: k}))
         if all(k not in s.meaning.free for s in p.letters):

@@ -5,7 +5,7 @@ from itertools import product
 
 from ...algebra.letters import Word
 from ...algebra.polynomials import Poly, expression, monomial
-from ...language.expr import Expr, dummy, substitute, unfold
+from ...language.expr import Expr, dummy, is_captured, substitute, unfold
 from .context import POSITIVE, Context, degree
 
 
@@ -22,6 +22,12 @@ def fresh_variable(optimiser: Expr, *avoid: Expr) -> Expr:
     """So that no hypothesis about the old name can be used on it."""
     w = optimiser.args[1]
     return dummy(w.shape, w.args[3], optimiser, *avoid)
+
+
+def can_be_put(v: Expr, optimiser: Expr) -> bool:
+    """A random v cannot take the place of w inside an expectation, which would average over it."""
+    f, w = optimiser.args
+    return not is_captured(f, {w: v})
 
 
 def have_same_minimisers(context: Context, left: Expr, right: Expr) -> bool:
@@ -55,7 +61,7 @@ def is_vertex(
 ) -> bool:
     """Whether f(w) − f(v) = (w − v)ᵀ A (w − v) with A positive definite."""
     w = fresh_variable(optimiser, v)
-    if w.args[3] != ("bound",) or w.shape[1] != 1 or v.shape != w.shape:
+    if w.args[3] != ("bound",) or w.shape[1] != 1 or not can_be_put(v, optimiser):
         return False
     for f in objectives(context, optimiser, w):
         plain = expression(context.poly(f))

@@ -51,8 +51,10 @@ class Ranks:
                     if not middle:  # ‖Bv‖² = 0
                         found += self._share_kernel(last)
                     elif context.sign(inner := chain("mul", middle)):  # (Bv)ᵀ P (Bv) = 0
-                        kernel = [m * last for m in self._share_kernel(inner)]
-                        found += self._share_kernel(last) if self.is_injective(inner) else kernel
+                        if self.is_injective(inner):
+                            found += self._share_kernel(last)
+                        elif inner.shape[1] == last.shape[0]:
+                            found += [m * last for m in self._share_kernel(inner)]
         return [a, *found]
 
     def assume_full(self, a: Expr, size: Expr) -> bool:
@@ -112,7 +114,7 @@ class Ranks:
                 ):
                     self.assume_full(a, size)
         for (r, a), (s, b) in combinations(list(self.unknown.items()), 2):
-            if self._is_at_most(a, b) and self._is_at_most(b, a):
+            if all([self._is_at_most(a, b), self._is_at_most(b, a)]):  # each records its bound
                 self.algebra.equate(alone(r), alone(s))
 
     def _is_at_most(self, a: Expr, b: Expr) -> bool:

@@ -109,7 +109,8 @@ class Spectra:
         for letter, (base, exponent, size) in {**inverses, **self.powers}.items():
             power = Power(self.algebra.tidy(base), exponent, size)
             for m, other in self._intertwined(power):
-                if (value := self._value(other, is_derived=self._is_frame(m))) is not None:
+                is_derived = m == ONE or other.size != 1 and self._is_frame(m)
+                if (value := self._value(other, is_derived)) is not None:
                     self.algebra.equate(alone(letter) * m, m * value)
             self._relate_projection(letter, power)
         for pair in combinations_with_replacement(list(self.powers), 2):
@@ -126,8 +127,8 @@ class Spectra:
         words = [(x,) for x in algebra.alphabet.matrices()] + [m.word for m in a if m.length > 1]
         for word in (word for word in words if rows(word) == size):
             m, width = term(word), word[-1].meaning.shape[1]
-            left = algebra.times(a, m)
-            guesses = [left.after(word), algebra.times(m.T, left) if self._is_frame(m) else None]
+            left, is_frame = algebra.times(a, m), width != 1 and self._is_frame(m)
+            guesses = [left.after(word), algebra.times(m.T, left) if is_frame else None]
             guesses += [p.base for p in self.powers.values() if p.size == width]
             guesses += [p.base.T for p in self.powers.values() if p.size == width]
             for b in guesses:
@@ -162,7 +163,7 @@ class Spectra:
         if exponent is other_exponent and size == other_size:
             product = self.algebra.times(a, b)
             if product == self.algebra.times(b, a):
-                value = self._value(Power(product, exponent, size), is_derived=False)
+                value = ONE if product == ONE else self._known(Power(product, exponent, size))
                 if value is not None:
                     self.algebra.equate(alone(s) * alone(t), value)
 
