@@ -10,7 +10,7 @@ from pathlib import Path
 
 from regkit.homework.answers.findings import Finding
 from regkit.homework.assignment.source import GRADEBOOK_COLUMNS
-from regkit.homework.judging.findings import Judged
+from regkit.homework.judging.judgement import Judged
 from regkit.homework.results.gradebook import LATER_COLUMNS
 from regkit.homework.results.marks_sheet import UNUSED, Sheet
 from regkit.homework.results.record import FORMAT_1, Asked, Found, Record, Submission, digest
