@@ -41,11 +41,14 @@ def hosted(notebook: Path, address: str | None) -> dict[str, str]:
 
 def check_anchors(site: list[Page]) -> None:
     anchors = {f"{page.name}.html": set(re.findall(r' id="([^"]*)"', page.body)) for page in site}
+    broken = []
     for page in site:
         for link in re.findall(r'<a href="([^":]*#[^"]+)"', page.body):
             url = urlsplit(urljoin(f"{page.name}.html", link))
             if unquote(url.fragment) not in anchors[url.path]:
-                raise ValueError(f"{page.name} links to {link}, but that page has no such heading.")
+                broken.append(f"{page.name} links to {link}, but that page has no such heading.")
+    if broken:
+        raise ValueError("\n".join(broken))
 
 
 def write_pages(site: list[Page], out: Path) -> None:
