@@ -117,7 +117,7 @@ def test_the_scratchpad_names_the_wrong_line_and_a_link_shares_it_as_text(visit,
     visit("scratchpad.html")
     box, steps = page.get_by_label("Your derivation"), page.locator(".steps li")
     page.get_by_role("button", name="Check").click()  # the example, whose last line is wrong
-    expect(steps).to_have_text([re.compile(v) for v in ("✓", "✓", "Line 5: ✗")], timeout=SLOW)
+    expect(steps).to_have_text([re.compile(v) for v in ("✓", "✓", "Line 5.*✗")], timeout=SLOW)
 
     text = "let a: n\na'a = ||a||^2\n\n<img src=x> $\\href{javascript:1}{a}$ & 100% #"
     box.fill(text)

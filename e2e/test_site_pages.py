@@ -172,7 +172,7 @@ def test_nothing_that_is_published_holds_a_homework_solution(built_site):
             assert json.dumps(line, ensure_ascii=False)[1:-1].encode() not in everything
 
 
-def test_the_book_has_every_solution_a_one_page_formula_sheet_and_no_raw_tex(built_site):
+def test_the_book_has_every_solution_a_formula_sheet_of_one_leaf_and_no_raw_tex(built_site):
     book = PdfReader(built_site / pdf.BOOK.name)
     pages = [page.extract_text() for page in book.pages]
     starts = {
@@ -182,7 +182,7 @@ def test_the_book_has_every_solution_a_one_page_formula_sheet_and_no_raw_tex(bui
     }
     assert len(starts) >= len(LECTURES) + 2
     appendix = starts["Solutions to the exercises"]
-    assert appendix - starts["Formula sheet"] == 1
+    assert 1 <= sum(page.mediabox.width > page.mediabox.height for page in book.pages) <= 2
 
     headings = [heading(cell) for path in lecture_notebooks() for cell in pairs.read(path).cells]
     solutions = sum(head.is_solution for head in headings if head)

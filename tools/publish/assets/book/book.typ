@@ -53,7 +53,7 @@
   body
 }
 
-// One page, in the largest type at which all of it fits.
+// One sheet of paper, in the largest type that fits: one side, unless that takes under 6 points.
 #let formula-sheet(body) = page(flipped: true, margin: 1cm, header: none, footer: none, layout(room => {
   let (count, gutter) = (4, 0.5cm)
   let sheet(size) = {
@@ -70,8 +70,9 @@
     body
   }
   let width = (room.width - (count - 1) * gutter) / count
-  let fits(size) = measure(sheet(size), width: width).height < 0.94 * count * room.height
-  let size = range(36, 19, step: -1).map(quarters => quarters * 0.25pt).find(fits)
+  let fits(size, sides) = measure(sheet(size), width: width).height < 0.92 * sides * count * room.height
+  let sides = if fits(6pt, 1) { 1 } else { 2 }
+  let size = range(18, 11, step: -1).map(halves => halves * 0.5pt).find(size => fits(size, sides))
   columns(count, gutter: gutter, sheet(if size == none { 7pt } else { size }))
 }))
 

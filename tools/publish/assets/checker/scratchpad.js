@@ -4,10 +4,10 @@ const pad = document.getElementById("pad");
 const { text: box, share, link } = pad.elements;
 const padDesk = new Desk(pad);
 const VERDICTS = {
-  proved: ["right", "✓ Proved"],
-  refuted: ["wrong", "✗ Refuted"],
+  proved: ["right", ""], // these three messages start with the verdict
+  refuted: ["wrong", ""],
+  unknown: ["open", ""],
   "ill-shaped": ["wrong", "✗ The shapes do not fit"],
-  unknown: ["open", "? Unknown"],
   "not read": ["open", "? Not read"],
   skipped: ["", "○ Not checked"],
   read: ["", ""],
@@ -20,7 +20,7 @@ function showSteps(findings, checked) {
   const steps = findings.map(({ line, verdict, message, latex }) => {
     const [style, name] = VERDICTS[verdict];
     const head = element("p", "verdict", `Line ${line}`, name && `: ${name}`);
-    const step = element("li", "feedback", head, latex && formula(latex), element("p", "", ...words(message)));
+    const step = element("li", "feedback", head, latex && formula(latex), element("p", "", ...words(message.trim())));
     step.dataset.verdict = checked ? style : ""; // a line that is still being typed is no fault
     return step;
   });

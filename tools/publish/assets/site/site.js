@@ -69,14 +69,22 @@ document.querySelector(".toolbar [download]")?.addEventListener("click", async (
 
 // Also when the reader comes back by the Back button, to a page that the browser has kept.
 addEventListener("pageshow", () => {
-  for (const row of document.querySelectorAll(".progress li")) {
+  const panel = document.querySelector(".progress");
+  if (!panel) return;
+  let [allRight, all] = [0, 0];
+  for (const row of panel.querySelectorAll("li")) {
     const parts = Object.entries(JSON.parse(row.dataset.ticks));
-    const saved = parts.map(([label]) => Saved.get(`${row.dataset.page}/${label}`));
-    const right = saved.filter((answer, k) => answer?.version === parts[k][1] && answer.result.sign === "✓");
-    row.querySelector("progress").value = right.length / parts.length;
-    row.querySelector("span").textContent = `${right.length} of ${parts.length}`;
-    if (saved.some(Boolean)) row.closest(".progress").hidden = false;
+    const right = parts.filter(([label, version]) => {
+      const saved = Saved.get(`${row.dataset.page}/${label}`);
+      return saved?.version === version && saved.result.sign === "✓";
+    }).length;
+    row.querySelector("progress").value = right / parts.length;
+    row.querySelector("span").textContent = `${right} of ${parts.length}`;
+    allRight += right;
+    all += parts.length;
   }
+  panel.querySelector("output").value = `${allRight} of ${all}`;
+  Object.assign(panel, { hidden: !all, open: allRight > 0 });
 });
 
 const contents = document.getElementById("contents");
