@@ -63,16 +63,11 @@ def image(mime: str, data: str, alt: str, width: int | None = None) -> str:
     return f'<img src="data:{mime};base64,{"".join(data.split())}" alt="{alt}"{size}>'
 
 
-def relink(
-    markdown: str, origin: Path, locate: Locate, attachments: dict[str, Any] | None = None
-) -> str:
+def relink(markdown: str, origin: Path, locate: Locate) -> str:
     """Point each relative link where `locate` says, and embed each local picture."""
 
     def replace(match: re.Match[str]) -> str:
         text, url = match["text"], urlsplit(match["target"] or "")
-        if url.scheme == "attachment" and attachments:
-            [(mime, data)] = attachments[unquote(url.path)].items()
-            return image(mime, data, text)
         if url.scheme or not url.path:
             return match[0]
         target = (origin.parent / unquote(url.path)).resolve()
@@ -116,12 +111,6 @@ def output_block(output: NotebookNode, tags: list[str]) -> Block:
     return Block("printed", fenced(strip_ansi(text), "text"), tags)
 
 
-def repeats_its_output(cell: NotebookNode, outputs: list[Block]) -> bool:
-    """Whether a cell's code only spells out the derivation or the definitions that it displays."""
-    defines = len(outputs) == 1 and re.search(r"^Definitions\(", cell.source, re.M)
-    return bool(defines) or {output.kind for output in outputs} == {"derivation"}
-
-
 def is_work(cell: NotebookNode) -> bool:
     """Whether a cell is the notebook's place to work on an exercise."""
     return cell.source.startswith(("%%answer", "%%attempt"))
@@ -140,7 +129,6 @@ def load(path: Path, locate: Locate) -> Lecture:
     notebook = read(path)
     blocks: list[Block] = []
     into = blocks
-    is_front_page = path.name.startswith("00")  # which teaches how to write a derivation
     for cell in (piece for whole in notebook.cells for piece in split_at_headings(whole)):
         head, tags = heading(cell), cell.metadata.get("tags", [])
         if cell.metadata.get("jupyter", {}).get("source_hidden"):
@@ -154,12 +142,9 @@ def load(path: Path, locate: Locate) -> Lecture:
         if cell.cell_type == "markdown":
             # Markdown would read the rest of a line that starts with a comment as HTML.
             text = re.sub(r"(?m)^(<!--.*?-->)[ \t]*(?=\S)", "\\1\n", cell.source)
-            text = relink(text, path, locate, cell.get("attachments"))
-            into.append(Block("prose", text, tags))
+            into.append(Block("prose", relink(text, path, locate), tags))
         elif has_code(cell) and not is_work(cell):
             outputs = [output_block(output, tags) for output in cell.outputs]
-            if repeats_its_output(cell, outputs) and not is_front_page and "show-input" not in tags:
-                tags = [*tags, "hide-input"]
             if not any(output.kind == "exercise" for output in outputs):  # that code has the key
                 into.append(Block("code", fenced(cell.source, "python"), tags))
             into += outputs

@@ -13,12 +13,13 @@ import typst
 
 from tools.anchors import slug
 from tools.formulas import SHEET
-from tools.layout import BUILD, DOCS, ROOT, lecture_notebooks
+from tools.glossary import PAGE as GLOSSARY
+from tools.layout import BUILD, ROOT, lecture_notebooks
 from tools.publish import common
 from tools.publish.blocks import Block, Lecture, load, relink, wrap
 
 BOOK = BUILD / "pdf/linear-regression.pdf"
-APPENDICES = {SHEET: "formula-sheet", DOCS / "glossary.md": "glossary"}  # with their styles
+APPENDICES = {SHEET: "formula-sheet", GLOSSARY: "glossary"}  # with their styles
 # book.lua turns this code into mathematics. Pandoc's own form, a script, would end bold type.
 HTML = common.renderer(
     '<code class="InlineMath">%</code>', '<p><code class="DisplayMath">%</code></p>'
@@ -119,7 +120,7 @@ def appendix(path: Path) -> str:
 def manuscript(lectures: list[Lecture]) -> str:
     chapters = [chapter(lecture) for lecture in lectures]
     parts = [part for chapter in chapters for part in chapter.text]
-    parts += [appendix(path) for path in APPENDICES if path.exists()]
+    parts += [appendix(path) for path in APPENDICES]
     if hints := [part for chapter in chapters for part in chapter.hints]:
         parts.append(styled("hints", "\n\n".join([heading(1, "Hints", "hints"), *hints])))
     parts.append(heading(1, "Solutions to the exercises", "solutions"))

@@ -15,7 +15,7 @@ from tools.publish.common import ASSETS, CACHE, NODE_MODULES
 PYODIDE = NODE_MODULES / "pyodide"
 LIBRARIES = ["sympy", "mpmath", "lark"]
 SCRIPTS = Path(__file__).parent / "pyodide"
-COURSE_CODE = ["proof", "exercises", "homework"]
+COURSE_CODE = ["proof", "exercises", "homework/answers"]
 
 
 def sources() -> dict[str, Path]:
@@ -38,7 +38,8 @@ def write_archive(files: dict[str, Path], folder: Path) -> None:
     """Only Pyodide's own Python can compile for itself, so pack.py runs there, under Node.js."""
     work = common.emptied(CACHE / "pyodide-work")
     common.copy({**files, "pack.py": SCRIPTS / "pack.py"}, work)
-    (work / "regkit/__init__.py").touch()  # the real one imports the solvers, and with them numpy
+    for package in ("regkit", "regkit/homework"):  # the real regkit imports numpy, for the solvers
+        (work / package / "__init__.py").touch()
     command = ["node", str(SCRIPTS / "run.mjs"), (PYODIDE / "pyodide.mjs").as_uri(), str(work)]
     done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode:

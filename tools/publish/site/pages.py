@@ -9,12 +9,14 @@ from typing import Any, NamedTuple
 from mdit_py_plugins.anchors import anchors_plugin
 
 from tools.anchors import slug
+from tools.glossary import PAGE as GLOSSARY
 from tools.layout import DOCS, HOMEWORK, ROOT, lecture_notebooks
 from tools.publish import common, frames
 from tools.publish.blocks import Block, Locate, aligned, fenced, load, relink, wrap
 from tools.publish.site import exercises
 
 SOLVERS = ROOT / "regkit/solvers"
+TERM = re.compile(r"<p>(?=<strong>(.*?)</strong>)")
 HTML = common.browser_renderer().use(anchors_plugin, max_level=4, slug_func=slug)
 
 
@@ -116,7 +118,10 @@ def page(path: Path, names: dict[Path, str], sliders: frames.Sliders) -> Page:
         title = f"# `{path.relative_to(ROOT).as_posix()}`"
         return Page(name, to_html(f"{title}\n\n{fenced(text, 'python')}"))
     if path.suffix == ".md":
-        return Page(name, to_html(relink(text, path, locate)))
+        body = to_html(relink(text, path, locate))
+        if path == GLOSSARY:  # so that a search can lead to one term
+            body = TERM.sub(lambda term: f'<p id="{slug(term[1])}">', body)
+        return Page(name, body)
     blocks = load(path, locate).blocks
     frames.add_sliders(blocks, sliders, "slides/frames")
     body = to_html("\n\n".join(map(markdown, blocks)))

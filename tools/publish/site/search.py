@@ -15,7 +15,7 @@ from tools.publish.site.pages import Page
 
 PAGEFIND = NODE_MODULES / ".bin/pagefind"
 FORMULA = re.compile(r'<span class="math inline">\\\(([^<]*)\\\)</span>')
-PASSAGE = re.compile(r'(?=<h[123] id=")')
+PASSAGE = re.compile(r'(?=<(?:h[123]|p) id=")')  # a section, or a term of the glossary
 # What would read badly in an excerpt, or give an answer away.
 LEFT_OUT = "div.math, .cell-code, .folded-code, .cell-printed, .solution, .exercise, .slider"
 TEX = LatexNodes2Text()
@@ -35,7 +35,7 @@ def passages(page: Page) -> Iterator[str]:
     # A search should lead to where a lecture teaches a term, before the places that use it.
     teaches = bool(page.notebook) and "/" not in page.name
     for text in PASSAGE.split(body):
-        if head := re.match(r'<h\d id="([^"]*)">(.*?)</h\d>', text):
+        if head := re.match(r'<\w+ id="([^"]*)">(?:<strong>)?(.*?)</(?:h\d|strong)>', text):
             teaches &= head[1] not in ("recap", "exercises")
             text = text[head.end() :]
             if teaches:  # bold type marks where a term is introduced
