@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 # Like pip, uv is to trust the system's certificates, which a campus proxy may need.
 UV := $(BIN)/uv --quiet --system-certs
-BENCHMARKS ?= first_lab accuracy solvers proof interfaces grading marking
+BENCHMARKS ?= first_lab accuracy solvers proof notes interfaces grading marking
 # Kernels and command-line tools come from .venv, whatever else is installed.
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 

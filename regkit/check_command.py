@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import argparse
+import io
+import sys
 import textwrap
 from collections import Counter
 from pathlib import Path
@@ -54,6 +56,8 @@ def run(args: argparse.Namespace) -> int:
     from regkit.proof.notes.findings import Checker
     from regkit.proof.reading.reader import Reader
 
+    if isinstance(sys.stdout, io.TextIOWrapper):  # on Windows, a pipe's own encoding has no β
+        sys.stdout.reconfigure(encoding="utf-8")
     documents = [list(file_parts(path)) for path in args.files]  # a bad file stops it at once
     counts: Counter[str] = Counter()
     total = sum(part.kind in ("display", "inline") for found in documents for _, part in found)

@@ -1,5 +1,6 @@
 """`regkit check` on whole documents: slips are found at their line, and nothing else alarms."""
 
+import io
 import json
 import re
 
@@ -72,6 +73,9 @@ def test_macros_inputs_and_let_on_the_command_line(check, tmp_path):
         r"\[ X^T X = I, \qquad n > d \]",
         r"\[ \nabla_w \|y - Xw\|^2 = -2 X^T (y - Xw) = 0 \]",
         r"\[ X^T X w = X^T y \implies \hat w = (X^T X)^{-1} X^T y \]",
+        r"\[ Xw = Xw \hspace{1cm} y = y \;\; w = w \]",
+        r"\[ Xw = Xw \qquad (n \times 1) \]",
+        r"\[ \hat w = \arg\min_w \|y\|^2 - 2 y^T X w + \|Xw\|^2 \]",
         r"\[ 0 < w^T w < 1 \]",
         r"\[ X = [X \;\; y] \]",
         r"\[ \frac{\partial}{\partial w} \|Xw\|^2 = 2 (\frac{\partial Xw}{\partial w})^T X w \]",
@@ -142,6 +146,14 @@ A student says that $X y = y$, and so $X X = X$.
 ```
 """
     assert check(text, name="notes.md") == (1, [(15, "ill-shaped")])
+
+
+def test_output_to_a_pipe_with_no_greek(tmp_path, monkeypatch):
+    (tmp_path / "notes.tex").write_text(f"% let {LET}\n{CHAIN}", encoding="utf-8")
+    monkeypatch.setattr("sys.stdout", pipe := io.TextIOWrapper(io.BytesIO(), encoding="cp1252"))
+    main(["check", str(tmp_path / "notes.tex")])
+    pipe.flush()
+    assert "Xᵀ X" in pipe.buffer.getvalue().decode()
 
 
 def test_strict_fails_on_what_was_not_checked(check):

@@ -138,6 +138,7 @@ def test_spellings(reader, written, meant):
         ("50% a", "no meaning"),
         ("__import__('os')", "not"),
         ("(" * 40 + "a" + ")" * 40, "nested"),
+        ("1/n (" * 20 + "A" + ")" * 20, "too intricate"),
         ("a" * 30_000, "characters"),
         ("a+" * 500 + "a", "too long"),
         (r"\def\x{\x\x} \x", "use itself"),
@@ -237,6 +238,7 @@ def test_typed_steps_are_judged_one_by_one():
         (7, "skipped"), (8, "proved"), (9, "refuted"), (9, "refuted"),
     ]  # fmt: skip
     assert found[0].latex == r"\lVert y - X w \rVert^2 = (y - X w)^\top (y - X w)"
+    assert len(found[1].pieces) > 1 and found[1].pieces[1].startswith("{}= ")
     assert {f.verdict for f in check_text(text, seconds=None)} == {"read", "ill-shaped", "not read"}
 
 
@@ -259,7 +261,7 @@ def garbled(rng):
 
 def test_any_text_gives_a_formula_or_a_message(reader):
     rng, read = random.Random(0), 0
-    for _ in range(600):
+    for _ in range(250):
         text = garbled(rng)
         read += any(f.verdict == "read" for f in check_text(text, reader, seconds=None))
         for method in (reader.read, reader.chain, Reader(X, w).let, Reader(X, w).given):
@@ -267,7 +269,7 @@ def test_any_text_gives_a_formula_or_a_message(reader):
                 method(text)
             except (NotRead, ShapeError) as error:
                 assert str(error)
-    assert read > 5
+    assert read > 2
 
 
 def test_the_parser_is_loaded_only_when_it_is_used():

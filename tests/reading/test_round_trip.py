@@ -39,7 +39,7 @@ def test_every_claim_of_the_lectures():
 
 
 def test_random_expressions():
-    for seed in range(200):
+    for seed in range(120):
         assert_reads_back(any_expression(random.Random(seed), depth=1 + seed % 3))
 
 

@@ -11,6 +11,7 @@ from ..language.expr import Expr
 from ..language.shapes import ShapeError
 from ..parsing.tex import NotRead
 from ..reading.reader import Reader, line_of
+from ..reports.chain_layout import broken
 from ..reports.verdict import Verdict
 from ..reports.wording import MARKDOWN, TEXT
 from ..text import printing
@@ -19,6 +20,7 @@ from .steps import Failure, Skip, Step, steps
 
 Outcome = Literal["proved", "refuted", "ill-shaped", "unknown", "not read", "skipped", "read"]
 MAX_TYPED_LINES = 200
+_PHONE = 30  # characters across
 _RECENT = 4  # how many of the equations stated earlier are tried as a step's missing hypothesis
 
 
@@ -28,6 +30,7 @@ class Finding(NamedTuple):
     message: str
     latex: str = ""  # the step as it was understood
     text: str = ""  # the same, as text
+    pieces: tuple[str, ...] = ()  # `latex` in parts, between which a narrow page may break the line
 
 
 class Checker:
@@ -164,7 +167,9 @@ class Checker:
 
 
 def _finding(step: Step, line: int, verdict: Outcome, message: str) -> Finding:
-    return Finding(line, verdict, message, printing.latex(step.claim), printing.text(step.claim))
+    pieces = tuple(re.sub(r"^\\q?quad ", "{}", piece) for piece, _ in broken(step.claim, _PHONE))
+    latex, text = printing.latex(step.claim), printing.text(step.claim)
+    return Finding(line, verdict, message, latex, text, pieces)
 
 
 def _refusal(error: ValueError, line: int) -> Finding:

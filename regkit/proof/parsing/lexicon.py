@@ -148,7 +148,7 @@ INVISIBLE = {
             "thinspace enspace space xspace mathop mathrel mathbin mathord mathopen mathclose "
             "qedhere qed blacksquare square Box pause small footnotesize scriptsize tiny large "
             "Large normalsize allowbreak displaybreak strut mathstrut protect relax",
-            "1": "label tag color textcolor hspace vspace phantom hphantom vphantom eqref ref "
+            "1": "label tag color textcolor vspace phantom hphantom vphantom eqref ref "
             "intertext shortintertext footnote class cssId",
         }
     ).items()

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from . import lexicon
-from .tex import END, Token
+from .tex import END, NotRead, Token
 from .tokens import spelling
 
+MAX_ROW = 2000
 _LAYOUT = ("align", "gap", "newline")
 
 
@@ -34,6 +35,8 @@ def chains(tokens: Sequence[Token], is_typed: bool) -> list[Chain]:
     """In typed text the end of a line counts, as `\\\\` does in LaTeX."""
     found = [Chain("")]
     for row in _rows(tokens, is_typed):
+        if len(row) > MAX_ROW:
+            raise NotRead(f"a row may have {MAX_ROW:,} symbols: split it", row[0][1].at)
         row, caveat = _without_remarks(_without_opening_words(row))
         if all(t.kind in _LAYOUT for _, t in row):
             continue
@@ -82,7 +85,7 @@ def _opened(tokens: Sequence[Token]) -> Iterator[Token]:
 
 
 def _words(t: Token) -> list[str]:
-    return [x.text.lower() for x in t.inner or [t] if x.kind == "word"]
+    return [x.text.lower() for x in t.inner or [t] if x.kind == "word" and x.text.isalpha()]
 
 
 def _without_opening_words(row: Row) -> Row:
@@ -99,33 +102,38 @@ def _without_opening_words(row: Row) -> Row:
 
 def _without_remarks(row: Row) -> tuple[Row, str]:
     """A row may end in punctuation, or in words that are set apart: \\quad \\text{by symmetry}."""
+    shown = [k for k, (_, t) in enumerate(row) if t.kind not in _LAYOUT]
     caveat = ""
-    for k, (depth, t) in enumerate(row):
-        before = [x for _, x in row[:k] if x.kind not in _LAYOUT]
-        if depth or not before or before[-1].kind in ("relation", "sign", "arrow", "times"):
+    for last, k in pairwise(shown):
+        (depth, t), before = row[k], row[last][1]
+        if depth or before.kind in ("relation", "sign", "arrow", "times"):
             continue
-        if t.is_("separator", "for all") or _words(t) == ["for", "all"]:
-            caveat = 'the formula is restricted by "for all …"' * any(
-                x.kind == "relation" for _, x in row[k:]
-            )
-            row = row[:k]
-            break
-        rest = [x for _, x in row[k:] if x.kind not in _LAYOUT]
-        is_apart = t.kind in ("gap", "align") or t.is_("separator", ",")
-        rest = rest[t.kind == "separator" :]
-        words = _words(rest[rest[0].kind == "open" and len(rest) > 1]) if rest else []
+        is_apart = k > last + 1 or before.is_("separator", ",")
+        is_aside = k > last + 1 and t.text == "(" and _is_one_bracket(row[k:])
+        words = _words(row[k + 1][1] if is_aside else t)
         is_prose = bool(words) and words != ["and"] and words[0] not in lexicon.FUNCTIONS
-        is_number = (
-            t.kind == "gap" and spelling(rest).strip("().*").isdigit() and rest[0].text == "("
-        )
-        if is_apart and is_prose or is_number:
-            if words and words[0] in lexicon.CONDITIONS and words[1:] != ["all"]:
-                caveat = f'the formula is restricted by "{" ".join(words)} …"'
-            row = row[:k]
-            break
+        if t.is_("separator", "for all") or words == ["for", "all"]:
+            is_restricted = any(x.kind == "relation" for _, x in row[k:])
+        elif is_apart and is_prose:
+            is_restricted = words[0] in lexicon.CONDITIONS
+        elif is_aside and any(x.kind == "gap" for _, x in row[last:k]):  # (3.2), or (n × 1)
+            is_restricted = (
+                not spelling(x for _, x in row[k:]).strip("().,* ").replace(".", "").isdigit()
+            )
+        else:
+            continue
+        row, caveat = row[:k], "the remark beside it was left out" * is_restricted
+        break
     while row and (row[-1][1].kind in (*_LAYOUT, "stop") or row[-1][1].is_("separator", ",", ";")):
-        row = row[:-1]
+        row.pop()
     return row, caveat
+
+
+def _is_one_bracket(rest: Row) -> bool:
+    outside = [
+        t for depth, t in rest if not depth and t.kind not in (*_LAYOUT, "stop", "separator")
+    ]
+    return len(outside) == 2
 
 
 def _continues(row: Row) -> bool:

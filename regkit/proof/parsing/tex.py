@@ -47,7 +47,8 @@ class Token(NamedTuple):
 END = Token("end", "", 0, spaced=True)
 _SEVERAL = sorted((s for s in SYMBOLS if len(s) > 1 and not s.isalpha()), key=len, reverse=True)
 _PIECE = re.compile(
-    r"(?P<comment>(?<!\d)%[^\n]*)|(?P<newline>\n)|(?P<space>[\s$\u200b\ufeff]|\\[\s()\[\]])"
+    r"(?P<comment>(?<!\d)%[^\n]*)|(?P<newline>\n)|(?P<wide>(?:(?:\\[;,: ]|~) *){2,})"
+    r"|(?P<space>[\s$\u200b\ufeff]|\\[\s()\[\]])"
     rf"|\\(?P<command>[A-Za-z]+|.)|(?P<char>{'|'.join(map(re.escape, _SEVERAL))}|.)",
     re.DOTALL,
 )
@@ -62,7 +63,8 @@ def scan(text: str) -> list[Token]:
     for piece in _PIECE.finditer(text):
         kind = str(piece.lastgroup)
         token = Token(kind, piece[kind], piece.start(), spaced)
-        spaced = kind in ("space", "newline")
+        token = token._replace(kind="command", text="quad") if kind == "wide" else token
+        spaced = kind in ("space", "newline", "wide")
         if token.is_("char", "{"):
             groups[-1].append(token._replace(kind="group", text=""))
             groups.append([])

@@ -149,6 +149,10 @@ class _Expander:
                 length = deque(list(queue)[:20])
                 if _LENGTH.fullmatch(tex.verbatim(tex.option(length) or ())):
                     tex.option(queue)
+            case "hspace":
+                tex.take(queue, "*")
+                tex.argument(queue, t)
+                return [Token("gap", " ", t.at)]
             case "|":
                 return [Token("bar", "‖", t.at)]
             case "_":

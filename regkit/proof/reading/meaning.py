@@ -22,12 +22,14 @@ from ..parsing.words import prepared
 from . import atoms, binders, functions, subscripts
 from .context import ZERO, Context
 
+MAX_WORK = 20_000  # factors read, since a denominator or an open size has some read again
 _BIG = ("sum", "product", "argmin", "argmax", "grad", "partial")
 
 
 class Meaning(Context):
     def __init__(self, scope: Scope) -> None:
         super().__init__(scope)
+        self.factors_read = 0
         self.parsed: dict[tuple[Token, ...], Items] = {}
 
     def items(self, tokens: Sequence[Token], at: int) -> Items:
@@ -166,6 +168,9 @@ class Meaning(Context):
         """The next factor. A function takes its operand from the queue too."""
         f = queue.popleft()
         t, scripts = f.head, list(f.scripts)
+        self.factors_read += 1
+        if self.factors_read > MAX_WORK:
+            raise NotRead("this formula is too intricate: split it", t.at)
         if t.kind == "name":
             value, scripts = atoms.name(self, t, scripts, queue)
         elif t.kind == "function":

@@ -164,6 +164,7 @@ class Reading:
                 )
             return e
 
+        self.meaning.factors_read = 0
         self.meaning.layout, self.meaning.has_choice = LAYOUTS[0], False
         try:
             return self.sizes.settle(read)

@@ -76,7 +76,7 @@ def aligned_rows(steps: Sequence[Step]) -> list[str]:
     inline = len(steps) > 1 and steps[1].link in COMPARISONS and width(start) <= 12
     margin = width(start) + 3 if inline else 4
     room = PAGE - margin - NARROWEST_REASON
-    pieces = [[piece for e in step.line for piece in _broken(e, room)] for step in steps]
+    pieces = [[piece for e in step.line for piece in broken(e, room)] for step in steps]
     used = max(size for lines in pieces for _, size in lines)
     beside = used <= room
     rows = []
@@ -103,14 +103,14 @@ def aligned_rows(steps: Sequence[Step]) -> list[str]:
     return rows
 
 
-def _broken(e: Expr, room: int) -> list[tuple[str, int]]:
+def broken(e: Expr, room: int) -> list[tuple[str, int]]:
     """Lines of LaTeX, with their widths, broken at a relation or between the terms of a sum."""
     if width(e) <= room:
         return [(latex(e), width(e))]
     if e.op in COMPARISONS:
-        (first, size), *rest = _broken(e.args[1], room - 4)
+        (first, size), *rest = broken(e.args[1], room - 4)
         right = (rf"\quad {relation_sign(e, True)} {first}", size + 4)
-        return [*_broken(e.args[0], room), right, *rest]
+        return [*broken(e.args[0], room), right, *rest]
     return [
         (rf"\qquad {line}" if k else line, size) for k, (line, size) in enumerate(runs(e, room))
     ]
