@@ -14,7 +14,7 @@ from pathlib import Path
 
 from regkit.homework.answers.findings import Finding
 from regkit.homework.assignment.source import read
-from regkit.homework.grading.marking import Desk
+from regkit.homework.grading.marking_server import Desk
 from regkit.homework.grading.publish import publish
 from regkit.homework.results.record import Asked, Found, Record, Submission
 from regkit.homework.results.similarity import alike

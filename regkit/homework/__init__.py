@@ -1,5 +1,6 @@
 """Homework: one Markdown source becomes a self-checking notebook and a gradebook.
 
 The layers, each importing only those before it: `answers`, `selfcheck` (handed-out notebooks
-import it by this name), `assignment`, `running`, `judging`, `grading`, `commands`.
+import it by this name), `assignment`, `running`, `judging`, `platforms`, `results`, `pages`,
+`grading`, `commands`. Any of them may use `writing` and `spreadsheets`.
 """

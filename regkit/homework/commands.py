@@ -109,7 +109,7 @@ def _grade(args: argparse.Namespace) -> int:
 
 
 def _mark(args: argparse.Namespace) -> int:
-    from regkit.homework.grading.marking import mark
+    from regkit.homework.grading.marking_server import mark
 
     _end_as_on_ctrl_c()
     mark(args.folder, args.port, browser=not args.no_browser)

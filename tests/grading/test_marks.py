@@ -3,7 +3,7 @@
 import pytest
 
 from regkit.homework.grading import grade
-from regkit.homework.grading.marking import Desk
+from regkit.homework.grading.marking_server import Desk
 from tests.homework.classroom import Notebook
 
 ANSWER = 'One; 2; two,\n"three" é.'

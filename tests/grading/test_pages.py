@@ -64,6 +64,10 @@ def test_a_students_html_and_links_are_inert(text):
         assert not [name for name in attributes if re.match("on|href|src|style", name)]
 
 
+def test_money_is_not_mathematics():
+    assert "$5 or $10, so <math" in markdown("It is $5 or $10, so $2x$.")
+
+
 def test_a_pasted_picture_reaches_the_marker_and_the_student(course):
     notebook = Notebook("s001").explain("See ![fit](attachment:my%20fit.png) above.")
     attachments = {"my fit.png": {"image/png": PIXEL}}
