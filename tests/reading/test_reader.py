@@ -263,13 +263,14 @@ def test_any_text_gives_a_formula_or_a_message(reader):
     rng, read = random.Random(0), 0
     for _ in range(250):
         text = garbled(rng)
-        read += any(f.verdict == "read" for f in check_text(text, reader, seconds=None))
+        check_text(text, reader, seconds=None)
         for method in (reader.read, reader.chain, Reader(X, w).let, Reader(X, w).given):
             try:
                 method(text)
+                read += 1
             except (NotRead, ShapeError) as error:
                 assert str(error)
-    assert read > 2
+    assert read > 25, "too few texts get past the parser to try the rest"
 
 
 def test_the_parser_is_loaded_only_when_it_is_used():
