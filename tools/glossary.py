@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tools.conventions import MARKDOWN, sections
 from tools.layout import DOCS
 from tools.pairs import read
-from tools.publish.captions import LEANS_BACK, sentences
+from tools.sentences import LEANS_BACK, sentences
 
 PAGE = DOCS / "glossary.md"
 HEAD = """# Glossary

@@ -1,9 +1,9 @@
 import pytest
 from nbformat.v4 import new_output
 
-from tools import formulas, pairs
+from tools import formulas, pairs, sentences
 from tools.layout import LECTURES
-from tools.publish import captions, slides
+from tools.publish import slides
 from tools.publish.blocks import Block, Lecture, load, output_block, relink
 from tools.publish.deck import deck as lecture_deck
 
@@ -65,12 +65,12 @@ def test_a_deck_shows_exhibits_and_keeps_prose_in_the_notes():
 
 def test_a_lead_in_is_never_cut_inside_brackets_or_bold_type():
     paragraph = "**1. Augment.** Add ones (see 2. Then 3). (A bar is new. On $y$ it is not.) We get"
-    assert captions.sentences(paragraph) == ["**1. Augment.** Add ones (see 2. Then 3).", "We get"]
+    assert sentences.sentences(paragraph) == ["**1. Augment.** Add ones (see 2. Then 3).", "We get"]
 
 
 def test_a_long_lead_in_starts_with_a_sentence_that_stands_alone():
     paragraph = f"Knots {'really ' * 60}bend. They are few. Take $(1, 2)$. Sympy agrees."
-    assert captions.lead_in(paragraph) == "Take $(1, 2)$. Sympy agrees."
+    assert sentences.lead_in(paragraph) == "Take $(1, 2)$. Sympy agrees."
 
 
 def derivation(steps, **parts):
@@ -117,7 +117,7 @@ def test_the_book_keeps_bold_type_around_a_formula_and_a_figure_with_its_key_sen
 
 
 def test_a_dollar_sign_can_be_written():
-    shown = slides.to_html(captions.lead_in(r"It costs $\$5$. Or \$6 or \$7."))
+    shown = slides.to_html(sentences.lead_in(r"It costs $\$5$. Or \$6 or \$7."))
     assert r"\(\$5\)" in shown
     assert "Or $6 or $7." in shown
 

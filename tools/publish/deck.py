@@ -15,7 +15,7 @@ from markdown_it.tree import SyntaxTreeNode
 
 from tools.conventions import MARKDOWN
 from tools.publish.blocks import MARK, Block, Lecture, aligned, load, wrap
-from tools.publish.captions import LEAD_WORDS, lead_in, word_count
+from tools.sentences import LEAD_WORDS, lead_in, word_count
 
 # How much one slide holds before its type would be too small for the back of a room.
 ROWS = 8

@@ -1,4 +1,4 @@
-"""How much of a paragraph a slide has room for."""
+"""A paragraph as sentences, and how many of them a slide has room for."""
 
 import re
 
