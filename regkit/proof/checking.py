@@ -71,7 +71,7 @@ def decide(
     if assumptions is not None and trials.is_witnessed:
         shown = tuple(_with_own_index(a, claim, *given) for a in assumptions)
         return Verdict("proved", claim, tuple(given), shown)
-    if assumptions is not None or not trials.agreeing and not trials.is_about_optimisers:
+    if assumptions is not None or not trials.is_met and not trials.is_about_optimisers:
         why = (
             "no instance with every size at least 2 was found in which the hypotheses hold and "
             "all inverses exist; if there is none, the claim is empty"

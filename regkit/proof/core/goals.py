@@ -4,18 +4,22 @@ from typing import Any
 
 from ..algebra.polynomials import expression
 from ..language.expr import OPTIMISERS, Expr, difference, number, unfold, walk
+from ..search.congruence import congruence
 from ..search.forms import weighted_squares
 from ..search.squares import likely_squares
 from .theories import optima
-from .theories.context import NONNEGATIVE, POSITIVE
+from .theories.context import NONNEGATIVE, POSITIVE, UNKNOWN
 from .translation import Translation
 
 MAX_SQUARED = 8  # terms, of a difference that is squared to see whether it vanishes
+MAX_DEPTH = 4  # of congruences, one inside another
 
 
 class Goal:
     def __init__(self, known: Translation, claim: Expr) -> None:
         self.known, self.claim, self.thoroughly = known, claim, False
+        self.depth = 0
+        self.is_tried = False  # whether an equation has been tried as two inequalities
         for side in map(unfold, claim.parts):
             if side.op not in OPTIMISERS:
                 known.poly(side)  # for the conditions under which the claim has a value
@@ -53,7 +57,10 @@ class Goal:
             return True
         if known.functions.exponentials_agree(known.poly(e)):
             return True
-        return bool(known.facts) and (bool(search(e) and search(-e)) or self._is_impossible())
+        if not known.facts or self.is_tried and not self.thoroughly:
+            return False
+        self.is_tried = True
+        return bool(search(e) and search(-e)) or self._is_impossible()
 
     def _square_vanishes(self, e: Expr) -> bool:
         """Over the reals, EᵀE, EEᵀ or their trace is zero only if E is."""
@@ -107,9 +114,24 @@ class Goal:
             or self._is_impossible()
             or is_enough(signs.of(expression(known.poly(e), e.shape)))
             or is_enough(signs.by_proposals(e, likely_squares(known.poly, known.algebra, e)))
+            or is_enough(self._by_congruence(e))
             or (not e.is_scalar and is_enough(known.spectra.sign(e)))
             or (self.thoroughly and is_enough(signs.by_proposals(e, self._weighted_squares(e))))
         )
+
+    def _by_congruence(self, e: Expr) -> int:
+        """BᵀMB is semidefinite if M is, and definite if M is and B has full column rank."""
+        known = self.known
+        if self.depth == MAX_DEPTH or not (found := congruence(known.algebra, known.poly(e))):
+            return UNKNOWN
+        b, middle = found
+        if not known.equal(e, b.T * middle * b):
+            return UNKNOWN
+        self.depth += 1
+        is_signed = self._has(middle, NONNEGATIVE)
+        self.depth -= 1
+        is_definite = is_signed and known.sign(middle) == POSITIVE and known.is_injective(b)
+        return POSITIVE if is_definite else NONNEGATIVE if is_signed else UNKNOWN
 
     def _weighted_squares(self, e: Expr) -> list[Expr]:
         known = self.known

@@ -111,7 +111,12 @@ class Translation:
                 k = dummy(i.shape, ("index",), statement)
                 for j in (k, *(j for j in self.indices if j.shape == i.shape)):
                     self.assume(substitute(body, {i: j}))
+        self._forget_failures()
+
+    def _forget_failures(self) -> None:
+        """With more known, what could not be shown is worth another try."""
         self.signs.forget_failures()
+        self.ranks.forget_failures()
 
     def _assume_equal(self, equation: Expr) -> None:
         for side, other in (equation.args, equation.args[::-1]):
@@ -250,6 +255,8 @@ class Translation:
         match unfold(a).form:
             case "mul", b, c if b.is_scalar or c.is_scalar:
                 return self.poly(b.I * c.I)
+            case "pow", b, k if k.op == "number" and k.args[0].denominator == 1 and k.args[0] > 0:
+                return self.poly(b.I**k)
             case "pow", b, k if self.sign(k) == POSITIVE:
                 self.poly(b.I)
             case "abs" | "neg" | "det", b:
@@ -272,13 +279,13 @@ class Translation:
 
     def refine(self) -> None:
         """Let each theory record what follows from the present rules."""
-        self.signs.forget_failures()
+        self._forget_failures()
         for part in (self.algebra, self.blocks, self.sums, self.functions):
             part.refine()
         for theory in (self.ranks, self.determinants, self.spectra):
             theory.refine()
         for letter, (entry, k) in list(self.sums.diagonals.items()):
-            if entry.meaning.op != "inverse" and self.sign(entry.meaning) == POSITIVE:
+            if entry.meaning.op != "inverse" and self.inverse(entry.meaning):
                 self.algebra.inverse(alone(letter))
             for i in (i for i in self.indices if i.shape == k.shape):  # D eᵢ = Dᵢᵢ eᵢ
                 scaled = self.poly(substitute(entry.meaning, {k: i}) * i)

@@ -5,13 +5,12 @@ columns also give the determinant of their 2×2 Gram matrix, as in Cauchy–Schw
 """
 
 from collections.abc import Iterator
-from fractions import Fraction
 from itertools import combinations, combinations_with_replacement, product
 from typing import NamedTuple
 
-from ..algebra.letters import Word, columns, flip, rotations, rows, spell
+from ..algebra.letters import columns, flip, rotations, rows, spell
 from ..algebra.matrices import Algebra
-from ..algebra.polynomials import ONE, Poly, add, expression, term
+from ..algebra.polynomials import ONE, Poly, expression, term
 from ..language.expr import Expr, number
 from ..language.shapes import SCALAR, Shape
 from .simplex import nonnegative_weights
@@ -28,28 +27,7 @@ def weighted_squares(
     algebra: Algebra, target: Poly, shape: Shape, signed: dict[Expr, Poly]
 ) -> list[Expr]:
     """Squares of which the target is a nonnegative combination; `signed` are semidefinite."""
-    trial = algebra.copy()
-    if shape == SCALAR and (opened := _as_quadratic_form(trial, target)):
-        u, matrix = opened
-        if found := _search(trial, matrix, (rows(u), rows(u)), signed):
-            return [spell(u).T * square * spell(u) for square in found]
-    return _search(trial, target, shape, signed)
-
-
-def _as_quadratic_form(algebra: Algebra, target: Poly) -> tuple[Word, Poly] | None:
-    """The column u and the symmetric M with target = uᵀMu."""
-    ends, terms = set[Word](), []
-    for m, c in target.items():
-        inner = [s for s in m.scalars if s in algebra.inner_products]
-        if len(inner) != 1:
-            return None
-        word = algebra.inner_products[inner[0]]
-        ends |= {word[-1:], flip(word[:1])}
-        terms.append(term(word[1:-1], (s for s in m.scalars if s not in inner), Fraction(c, 2)))
-    return (ends.pop(), algebra.tidy(add(terms) + add(terms).T)) if len(ends) == 1 else None
-
-
-def _search(algebra: Algebra, target: Poly, shape: Shape, signed: dict[Expr, Poly]) -> list[Expr]:
+    algebra = algebra.copy()
     halves, squares = _halves(algebra, target, shape), list[Square]()
     multipliers = _multipliers(algebra, target, signed)
     middles = [Square(number(1), ONE), *(Square(*x) for x in signed.items() if not x[0].is_scalar)]

@@ -28,6 +28,7 @@ class Trials:
         self.agreeing: list[Instance] = []
         self.counterexample: Instance | None = None
         self.is_witnessed = False
+        self.is_met = False  # whether the claim has had a value at any instance
         # Two sets of minimisers are compared in one dimension only.
         self.is_about_optimisers = all(unfold(side).op in OPTIMISERS for side in claim.parts)
 
@@ -43,6 +44,8 @@ class Trials:
             ranges, tries = [(1, 1)], tries // 6
         for instance in filter(None, islice(self._instances(self.search, ranges), tries)):
             with suppress(Undefined):
+                instance.check_defined(self.claim)
+                self.is_met = True
                 if not instance.holds(self.claim):
                     self.counterexample = instance
                     return

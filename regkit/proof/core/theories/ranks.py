@@ -12,17 +12,25 @@ from ...algebra.polynomials import ONE, Poly, expression, term
 from ...language.expr import Expr, as_expr, chain, dummy, unfold
 from .context import Context, Fact, factors
 
+KERNEL_STEPS = 24  # overlaps resolved for each kernel
+
 
 class Ranks:
     def __init__(self, context: Context) -> None:
         self.context, self.algebra = context, context.algebra
         self.unknown: dict[Letter, Expr] = {}  # a letter: the matrix that it is the rank of
-        self.steps = 12  # spent on each kernel. More in each round
+        self.injective: dict[Expr, bool] = {}
+
+    def forget_failures(self) -> None:
+        self.injective = {a: True for a, is_injective in self.injective.items() if is_injective}
 
     def is_injective(self, a: Expr) -> bool:
         if self.algebra.known_inverse(self.context.poly(a)) is not None:
             return True
-        return (not a.is_scalar or unfold(a).op == "mul") and self._vanishes_on_kernel(ONE, a)
+        if a not in self.injective:
+            is_worth_trying = a.shape[0] != 1 or a.is_scalar and unfold(a).op == "mul"
+            self.injective[a] = is_worth_trying and self._vanishes_on_kernel(ONE, a)
+        return self.injective[a]
 
     def _vanishes_on_kernel(self, b: Poly, a: Expr) -> bool:
         """Whether av = 0 gives bv = 0."""
@@ -30,7 +38,7 @@ class Ranks:
         trial = self.algebra.copy()
         v = term((trial.alphabet.letter(dummy((a.shape[1], 1), ("in a kernel",))),))
         trial.rules.relate(*(zero * v for zero in zeros))
-        for _ in range(self.steps):
+        for _ in range(KERNEL_STEPS):
             if not trial.rules.overlaps or not trial.rules.reduce(b * v):
                 break
             trial.rules.complete(1)
@@ -103,11 +111,14 @@ class Ranks:
         return bounds
 
     def refine(self) -> None:
-        self.steps += self.steps // 2
         for letter, a in list(self.unknown.items()):
             if (value := self._value(a)) is not None:
                 self.algebra.equate(alone(letter), value)
                 del self.unknown[letter]
+            for b in self.algebra.alphabet.matrices():  # the columns of b lie in the kernel
+                if b.meaning.shape[0] == a.shape[1] and not self.context.poly(a * b.meaning):
+                    room = as_expr(a.shape[1]) - letter.meaning
+                    self.context.bounds.append(Fact(room - Expr("rank", b.meaning)))
             for size in map(as_expr, a.shape):
                 if self.context.equal(letter.meaning, size) or self.context.sign(
                     letter.meaning - size

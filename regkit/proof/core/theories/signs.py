@@ -27,8 +27,10 @@ class Signs:
         if e not in self.known:
             self.known[e] = UNKNOWN  # so that nothing is proved from itself
             sign = self._by_form(unfold(e))
-            if sign < POSITIVE and self.context.facts:
-                sign = max(sign, self._by_combination(e, self.basic_facts(e)))
+            is_of_sizes = e.is_scalar and all(map(self.context.is_count, e.free))
+            bounds = self.context.bounds if is_of_sizes else []
+            if sign < POSITIVE and (self.context.facts or bounds):
+                sign = max(sign, self._by_combination(e, self._basic_facts(e) + bounds))
             self.known[e] = self.sharpened(e, sign)
         return self.known[e]
 
@@ -44,7 +46,7 @@ class Signs:
         """As `of`, but also try the facts that e suggests, and products of two facts."""
         if (sign := self.of(e)) == POSITIVE or e.shape[0] != e.shape[1]:
             return sign
-        facts = self.basic_facts(e) + self._suggested_facts(e)
+        facts = self._basic_facts(e) + self._suggested_facts(e)
         if found := max(sign, self._by_combination(e, facts + self.context.bounds)):
             return found
         products = [
@@ -57,7 +59,7 @@ class Signs:
     def by_proposals(self, e: Expr, proposals: list[Expr]) -> int:
         """The sign of e as a combination of basic facts and of those proposals that have a sign."""
         signed = [Fact(p, self.of(p) == POSITIVE) for p in proposals if self.of(p)]
-        facts = self.basic_facts(e) + signed
+        facts = self._basic_facts(e) + signed
         divisors = [x.args[1] for x in walk(e, enter=_is_transparent) if x.op == "div"]
         positive = [b for b in divisors if self.of(b) == POSITIVE]
         facts += [Fact(f.value / b, f.strict) for f in facts for b in positive]
@@ -126,7 +128,7 @@ class Signs:
         halves = ((chain("mul", parts[:k]), chain("mul", parts[k:])) for k in range(1, len(parts)))
         return max((self.of(a) and min(self.of(a), self.of(b)) for a, b in halves), default=UNKNOWN)
 
-    def basic_facts(self, e: Expr) -> list[Fact]:
+    def _basic_facts(self, e: Expr) -> list[Fact]:
         roots = [e, *(fact.value for fact in self.context.facts)]
         nodes = list(walk(*roots, enter=_is_transparent))
         signed = [s for s in nodes if s.op == "symbol" and s.is_scalar and self.declared(s)]
@@ -150,6 +152,8 @@ class Signs:
                     squared.append(a)
                 case "pow", a, p if a.is_scalar and p is number(2):
                     squared.append(a)
+                case "pow", a, p if a.is_scalar and self.of(p) and self.of(a) and self.of(1 - a):
+                    facts.append(Fact(1 - node))
         for a, b in permutations(logged, 2):  # log t ≤ t − 1, with equality only at 1
             differ = POSITIVE in (self.of(a - b), self.of(b - a))
             facts.append(Fact(a / b - 1 - Expr("log", a) + Expr("log", b), differ))

@@ -115,6 +115,19 @@ class Spectra:
             self._relate_projection(letter, power)
         for pair in combinations_with_replacement(list(self.powers), 2):
             self._multiply(*pair)
+        if self.context.sums.diagonals:
+            self._take_traces()
+
+    def _take_traces(self) -> None:
+        """tr A = tr(QᵀAQ) for an orthogonal Q, which helps where that is diagonal."""
+        algebra = self.algebra
+        for q in map(alone, algebra.alphabet.matrices()):
+            if algebra.times(q, q.T) == ONE == algebra.times(q.T, q):
+                size = rows(q.lead.word)
+                for name, word in list(algebra.traces.items()):
+                    d = algebra.times(q.T, term(word), q) if rows(word) == size else None
+                    if d and all(x in self.context.sums.diagonals for m in d for x in m.word):
+                        algebra.equate(alone(name), algebra.trace(d, size))
 
     def _is_frame(self, m: Poly) -> bool:
         """Whether the columns of m are orthonormal."""
