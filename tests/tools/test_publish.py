@@ -126,9 +126,9 @@ def test_a_long_derivation_is_shared_over_slides_and_loses_no_step():
     steps = [f"&= x_{{{i}}}" for i in range(10)]
     _, first, second = deck(derivation(steps, reached=[f"a {step}" for step in steps]))
     shown = ["".join(slide.body) for slide in (first, second)]
-    assert [[step for step in steps if step in text] for text in shown] == [steps[:6], steps[5:]]
+    assert [[step for step in steps if step in text] for text in shown] == [steps[:7], steps[6:]]
     assert ["Proved." in text for text in shown] == [False, True]
-    assert f"a {steps[5]}" in shown[1]
+    assert f"a {steps[6]}" in shown[1]
 
 
 def test_the_formula_sheet_lists_key_results_only(lecture):

@@ -8,6 +8,7 @@ import re
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,8 +19,8 @@ from tools.publish.blocks import MARK, Block, Lecture, aligned, load, wrap
 from tools.sentences import LEAD_WORDS, lead_in, word_count
 
 # How much one slide holds before its type would be too small for the back of a room.
-ROWS = 8
-ROW_WORDS = 15
+ROWS = 11
+ROW_WORDS = 18
 EQUATIONS = 2
 TEXT_WORDS = 100
 EQUATION_WORDS = 65
@@ -75,15 +76,21 @@ def marked(kind: str, text: str, mark: re.Match[str] | None) -> Element:
     return Element(kind, text, mark["name"].lower(), (mark["wording"] or "").strip())
 
 
-def shared_out(sizes: list[int], most: int) -> list[list[int]]:
-    """Consecutive positions in groups of about equal size, as few as keep each near `most`."""
-    count = -(-sum(sizes) // most)
-    groups: list[list[int]] = [[] for _ in range(count)]
-    done = 0
-    for position, size in enumerate(sizes):
-        groups[int((done + size / 2) * count / sum(sizes))].append(position)
-        done += size
-    return [group for group in groups if group]
+def shared_out(sizes: list[int], most: int, extra: list[int]) -> list[range]:
+    """As few runs of positions as keep each within `most`, and those as even as can be.
+
+    A run that starts at position k takes extra[k] more room.
+    """
+
+    def filled(room: int) -> list[range]:
+        starts = [0]
+        for k in range(1, len(sizes)):
+            if extra[starts[-1]] + sum(sizes[starts[-1] : k + 1]) > room:
+                starts.append(k)
+        return [range(a, b) for a, b in pairwise([*starts, len(sizes)])]
+
+    fewest = len(filled(most))
+    return next(runs for runs in map(filled, range(most + 1)) if len(runs) <= fewest)
 
 
 def height(step: str) -> int:
@@ -95,18 +102,18 @@ def height(step: str) -> int:
 def derivation_slides(block: Block, context: str) -> Iterator[list[str]]:
     parts = block.parts
     steps = parts["steps"]
+    reached = parts.get("reached", steps)
     sizes = list(map(height, steps))
-    sizes[0] += round(word_count(context) / ROW_WORDS)
-    if sum(sizes) > ROWS:
-        sizes[-1] += 2  # the last slide also holds a repeated line and the verdict
-    for group in shared_out(sizes, ROWS):
+    sizes[-1] += 2  # the last slide also holds the verdict, and often a key sentence
+    extra = [round(word_count(context) / ROW_WORDS), *map(height, reached)]
+    for group in shared_out(sizes, ROWS, extra):
         rows = [steps[k] for k in group]
         if group[0] == 0:
             body = [wrap('<div class="context">', context)] * bool(context) + [parts["head"]]
         else:  # go on from what the last slide had shown
             title = f"**{parts['title']}** " if parts["title"] else ""
             body = [f"{title}*(continued)*"]
-            rows.insert(0, parts.get("reached", steps)[group[0] - 1])
+            rows.insert(0, reached[group[0] - 1])
         # slides.js finds these marks in the typeset rows, and reveals the rows a step at a time.
         body.append(aligned([rf"\class{{step}}{{}}{row}" for row in rows]))
         if group[-1] == len(steps) - 1:
@@ -116,8 +123,12 @@ def derivation_slides(block: Block, context: str) -> Iterator[list[str]]:
 
 def list_slides(text: str) -> Iterator[list[str]]:
     items = re.split(r"\n+(?=(?:[-*+]|\d+[.)]) )", text)
-    for group in shared_out(list(map(word_count, items)), TEXT_WORDS):
+    for group in shared_out(list(map(word_count, items)), TEXT_WORDS, [0] * len(items)):
         yield ["\n".join(items[k] for k in group)]
+
+
+def bare(tex: str) -> str:
+    return re.sub(r"[{}\s]", "", tex)
 
 
 def fits(kind: str, body: list[str]) -> bool:
@@ -186,6 +197,7 @@ class Deck:
     def derivation(self, block: Block) -> None:
         words, notes = self.introduction("derivation")
         new = [tex for tex in block.parts.get("definitions", []) if tex not in self.defined]
+        new = [tex for tex in new if bare(tex) not in bare("".join(words))]
         if new:
             words.append("Here " + ", ".join(f"${tex}$" for tex in new) + ".")
         for body in derivation_slides(block, " ".join(words)):

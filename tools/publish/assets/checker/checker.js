@@ -43,21 +43,12 @@ const Checker = (() => {
       ready = true;
     }
     signal.throwIfAborted();
-    // A call that is no longer wanted may finish, which is quicker than a new start, unless it drags on.
-    let timer = setTimeout(stop, 1000 * SECONDS, TOO_SLOW);
-    const hurry = () => {
-      clearTimeout(timer);
-      timer = setTimeout(stop, 2000, "Stopped.");
-    };
-    signal.addEventListener("abort", hurry);
+    const timer = setTimeout(stop, 1000 * SECONDS, TOO_SLOW);
     worker.postMessage(request);
-    return reply().finally(() => {
-      clearTimeout(timer);
-      signal.removeEventListener("abort", hurry);
-    });
+    return reply().finally(() => clearTimeout(timer));
   }
 
-  // Calls a function of in_page.py, after those that were asked for before.
+  // Calls a function of in_page.py, after those asked for before, unless it is called off by then.
   function call(name, args, progress, signal) {
     const result = queue.then(() => run({ name, args }, progress, signal));
     queue = result.catch(() => {});
@@ -109,8 +100,8 @@ class Desk {
   progress(state) {
     this.bar.hidden = !state;
     if (state) this.bar.value = state.loaded / state.total;
-    const loading = state?.loaded < state?.total;
-    const text = !state ? this.doing : loading ? "Loading the checker (12 MB, once)…" : "Starting the checker…";
+    const stage = state?.loaded < state?.total ? "Loading the checker, which your browser will keep…" : "Starting the checker…";
+    const text = state ? stage : this.doing;
     if (this.status.textContent !== text) this.status.textContent = text;
   }
 }
