@@ -74,7 +74,7 @@ def title(notebook: NotebookNode, path: Path) -> str:
     for cell in notebook.cells:
         if (head := heading(cell)) and head.level == 1:
             return head.text
-    raise ValueError(f"{path.stem} has no title. Start it with a line such as: # 13. Splines")
+    raise ValueError(f"{path.stem} has no title. Start it with a line such as: # 16. Splines")
 
 
 class Section(NamedTuple):
