@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from urllib.parse import unquote, urljoin, urlsplit
 
@@ -80,11 +81,10 @@ def copy_assets(out: Path) -> None:
     common.copy({str(file.relative_to(MATHJAX)): file for file in parts}, out / "mathjax")
 
 
-def build() -> Path:
-    out = common.emptied(BUILD / "site")
+def write_text(out: Path) -> None:
+    """The pages, the notebooks to download and the search index."""
     names = pages.page_names()
     wheel = downloads.write_wheel(out)
-    slides.build(out / "slides")
     sliders = frames.publish(lecture_notebooks(), out / "slides/frames")
     site = [pages.page(path, names, sliders.get(path, {})) for path in names]
     for name in ("install", "scratchpad", "search"):
@@ -93,16 +93,24 @@ def build() -> Path:
         site.append(Page(name, pages.to_html(text)))
     check_anchors(site)
     write_pages(site, out)
+    locate = pages.locator(names, downloads.ADDRESS)
     for page in site:
         if page.notebook:
-            locate = pages.locator(names, downloads.ADDRESS)
             notebook = downloads.standalone(page.notebook, locate, wheel)
             (out / f"{page.name}.ipynb").write_text(notebook, encoding="utf-8")
-    copy_assets(out / "assets")
-    checker.publish(out / "assets/checker")
     listed = [page for group in navigation(site).values() for page in group]
     search.write_index([site[0], *listed], out / "assets/search")
-    shutil.copy(pdf.build(), out)
+
+
+def build() -> Path:
+    out = common.emptied(BUILD / "site")
+    copy_assets(out / "assets")
+    with ThreadPoolExecutor() as pool:  # most of their work is done by other programs
+        packed, book = pool.submit(checker.publish, out / "assets/checker"), pool.submit(pdf.build)
+        slides.build(out / "slides")
+        write_text(out)
+        packed.result()
+        shutil.copy(book.result(), out)
     return out / "index.html"
 
 

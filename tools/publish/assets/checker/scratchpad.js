@@ -4,7 +4,7 @@ const pad = document.getElementById("pad");
 const { text: box, share, link } = pad.elements;
 const padDesk = new Desk(pad);
 const VERDICTS = {
-  proved: ["right", ""], // these three messages start with the verdict
+  proved: ["right", ""], // these three messages are Markdown, and start with the verdict
   refuted: ["wrong", ""],
   unknown: ["open", ""],
   "ill-shaped": ["wrong", "✗ The shapes do not fit"],
@@ -17,10 +17,13 @@ const address = () => new URL(`#${new URLSearchParams({ text: box.value })}`, lo
 let isShared = false;
 
 function showSteps(findings, checked) {
-  const steps = findings.map(({ line, verdict, message, latex }) => {
+  const steps = findings.map(({ line, verdict, message, pieces }) => {
     const [style, name] = VERDICTS[verdict];
     const head = element("p", "verdict", `Line ${line}`, name && `: ${name}`);
-    const step = element("li", "feedback", head, latex && formula(latex), element("p", "", ...words(message.trim())));
+    const claim = element("p", "claim", ...pieces.flatMap((tex) => [formula(`\\displaystyle ${tex}`, false), " "]));
+    if (!pieces.length) claim.append(element("code", "", box.value.split("\n")[line - 1]?.slice(0, 200) ?? ""));
+    const said = name ? element("p", "mathjax_ignore", message) : element("p", "", ...words(message.trim()));
+    const step = element("li", "feedback", head, claim, said);
     step.dataset.verdict = checked ? style : ""; // a line that is still being typed is no fault
     return step;
   });
