@@ -1,10 +1,12 @@
-"""The checker beside stock sympy, on every claim in the lectures and on textbook identities.
+"""The checker beside stock sympy, on every claim in the lectures and on claims from textbooks.
 
-Run as `python -m benchmarks.proof`. Times are processor time.
+Run as `python -m benchmarks.proof`, or with `textbooks` for those rows alone. Times are processor
+time. The targets are 92% of textbook claims proved, a median under 20 ms, and none over 1 s.
 """
 
 import signal
 import statistics
+import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -14,7 +16,9 @@ import sympy as sp
 
 from regkit.proof import Expr, check
 from regkit.proof.language.expr import difference, unfold
+from tests.proof import regression_claims
 from tests.proof.textbook import IDENTITIES
+from tests.proof.theory_pairs import PAIRS
 from tools.claims import claims
 
 PATIENCE = 3  # seconds, the checker's own limit
@@ -61,6 +65,8 @@ def in_sympy(e: Expr) -> Any:
             return args[0].T if e.op == "transpose" else sp.Trace(args[0])
         case "inverse", _:
             return args[0] ** -1
+        case "det", a:
+            return args[0] if a.is_scalar else sp.Determinant(args[0])
         case "pow", _, _:
             return args[0] ** args[1]
         case "log" | "exp" | "abs", _:
@@ -122,7 +128,20 @@ def row(claim_set: str, tool: str, results: list[tuple[bool, float]]) -> None:
     )
 
 
-def main() -> None:
+def regression_rows() -> None:
+    def proves(claim: Expr, given: list[Expr]) -> bool:
+        return check(claim, given=given).status == "proved"
+
+    def refutes(claim: Expr, given: list[Expr]) -> bool:
+        return check(claim, given=given).status == "refuted"
+
+    for name, table in regression_claims.TABLES.items():
+        row(name, "regkit", [timed(proves, *claim) for claim in table.values()])
+    row("one for each rule", "regkit", [timed(proves, *pair[:2]) for pair in PAIRS.values()])
+    row("their false neighbours", "regkit", [timed(refutes, *pair[2:]) for pair in PAIRS.values()])
+
+
+def rows_beside_sympy() -> None:
     lectures = sorted((Path(__file__).parents[1] / "lectures").glob("[0-9][0-9]*.ipynb"))
     course = [claim for lecture in lectures for claim in claims(lecture)]
     plain = [c for c in course if c.status == "proved" and can_be_stated(c.statement)]
@@ -130,7 +149,6 @@ def main() -> None:
     def ours(claim: Any) -> bool:
         return check(claim.statement, given=claim.given).status != "unknown"
 
-    print("| claims | tool | decided | median (ms) | slowest (ms) |\n|---|---|---|---|---|")
     row("all in the lectures", "regkit", [timed(ours, c) for c in course])
     name = "their equations without sums, expectations or arg min"
     row(name, "regkit", [timed(ours, c) for c in plain])
@@ -143,6 +161,13 @@ def main() -> None:
         return stock_closes(one_by_one[0] - one_by_one[1], given)
 
     row(name, "stock sympy", [timed(stock, *identity) for identity in textbook])
+
+
+def main() -> None:
+    print("| claims | tool | decided | median (ms) | slowest (ms) |\n|---|---|---|---|---|")
+    regression_rows()
+    if sys.argv[1:] != ["textbooks"]:
+        rows_beside_sympy()
 
 
 if __name__ == "__main__":

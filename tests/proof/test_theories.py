@@ -1,10 +1,14 @@
 """Each rule of each theory proves a claim that needs it, and stops short of what is false."""
 
 import random
+import subprocess
+import sys
 from collections import Counter
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
+import sympy as sp
 
 from regkit import proof as p
 from regkit.proof import E, Eq, argmin, check, det, grad, independent, normal, rank
@@ -31,6 +35,7 @@ from tests.proof.course_symbols import (
 from tests.proof.judging import core_proof, judgements, timed_proof
 from tests.proof.mutations import mutants
 from tests.proof.oracle import Oracle
+from tests.proof.regression_claims import TABLES
 from tests.proof.theory_pairs import PAIRS, THEORIES, x, z
 
 
@@ -86,6 +91,37 @@ def test_only_what_does_not_follow_is_assumed(claim, given, listed):
     assert verdict and [str(c).replace("_d", "") for c in verdict.assumptions] == listed
 
 
+def test_a_chain_keeps_the_condition_that_a_sum_has_a_term():
+    m, k = sp.Symbol("m", integer=True, nonnegative=True), sp.Symbol("k", integer=True)
+    total = sp.Sum(sp.IndexedBase("y")[k], (k, 1, m))
+    chain = p.Derivation(m + total, given=[total >= 0]).at_least(1, "there is a term")
+    assert [*map(str, chain.assumptions)] == ["m ≥ 1"]
+
+
+@pytest.mark.parametrize("table", TABLES)
+def test_textbook_claims_are_proved(table):
+    unproved = [
+        name for name, (claim, given) in TABLES[table].items() if not check(claim, given=given)
+    ]
+    assert not unproved
+
+
+def test_the_time_limit_needs_no_clock_for_threads_and_no_numpy():
+    """As in a browser."""
+    code = """
+import sys, time, types
+del time.thread_time
+sys.modules["numpy"] = None
+sys.modules["regkit"] = types.ModuleType("regkit")
+sys.modules["regkit"].__path__ = [sys.argv[1]]
+from regkit.proof import E, check, normal, scalar
+x = scalar("x", random=True)
+assert check(E(x**4), 3, given=normal(x, 0, 1))
+assert "time limit" in check(E(x**20), 654729075, given=normal(x, 0, 1), seconds=0.1).why
+"""
+    subprocess.run([sys.executable, "-c", code, Path(p.__file__).parents[1]], check=True)
+
+
 @pytest.mark.parametrize(
     "integrand", [abs(x - b), p.sqrt((x - b) ** 2), (x - b) ** 2 / abs(x - b)], ids=str
 )
@@ -122,7 +158,8 @@ def test_the_core_does_not_prove_a_near_miss(claim, given):
 
 
 def test_a_refutation_says_what_is_wrong():
-    assert "but at w = " in repr(check(p.argmax(L, w), w_hat))
+    assert "but the objective on the left is" in repr(check(p.argmax(L, w), w_hat))
+    assert "Their covariance is" in repr(check(independent(x, x + z)))
     assert "the law is not Gaussian" in repr(check(normal(x * x, 1, 2), given=normal(x, 0, 1)))
     wrong = check(normal(eps, 0, lam * p.cov(eps)), given=gaussian)
     assert "independent standard Gaussian" in repr(wrong) and "The mean is" in repr(wrong)

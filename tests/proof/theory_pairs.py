@@ -23,6 +23,7 @@ eigen = [Eq(G, V @ diag(s) @ V.T), Eq(V.T @ V, Id)]
 p_i = 1 / (1 + exp(-X[i].T @ w))
 logistic = summation(log(1 + exp(X[i].T @ w)) - y[i] * (X[i].T @ w), i)
 soft = cases((r - lam, r > lam), (r + lam, r < -lam), otherwise=0)
+indicators = block([[1, 1, 0], [1, 1, 0], [1, 0, 1], [1, 0, 1]])
 
 
 def density(value, variance, size):
@@ -47,6 +48,7 @@ RANKS = {
     "a sum": (rank(A + B) <= rank(A) + rank(B), [], rank(A + B) <= rank(A)),
     "a kernel takes room": (rank(X) < d, [Eq(X @ v, 0), Ne(v, 0)], [Eq(X @ v, 0)]),
     "a diagonal": (invertible(diag(w)), [for_all(Ne(w[j], 0), j)], [Ne(w[j], 0)]),
+    "numbers": (Eq(rank(indicators), 2), [], Eq(rank(indicators), 3)),
     "a wide design": (rank(G) < d, [n < d], [n <= d]),
     "enough rows": (n >= d, [full], n > d),
     "a semidefinite sum": (G + U.T @ U > 0, [full], G - U.T @ U > 0),
@@ -193,6 +195,16 @@ GAUSSIANS = {
     ),
     "third moment": (Eq(E(x**3), b**3 + 3 * b * lam), [normal(x, b, lam)], Eq(E(x**3), b**3)),
     "fourth moment": (Eq(E(sqnorm(eps) ** 2), n * (n + 2) * sigma**4), [gaussian], white),
+    "entry by entry": (
+        Eq(summation(E(eps[i] ** 4), i), 3 * n * lam**2),
+        [for_all(normal(eps[i], 0, lam), i)],
+        Eq(summation(E(eps[i] ** 4), i), n * lam**2),
+    ),
+    "a sum of squares is positive": (
+        Eq(log(sqnorm(eps) / n), log(sqnorm(eps)) - log(n)),
+        [gaussian],
+        Eq(log(sqnorm(eps) / n), log(sqnorm(eps)) / n),
+    ),
     "a quadratic form": (
         Eq(cov(f.T @ S @ f), 2 * trace(S @ Omega @ S @ Omega) + 4 * mu.T @ S @ Omega @ S @ mu),
         [normal(f, mu, Omega)],
@@ -274,7 +286,7 @@ ORDER = {
         G.I @ X.T @ Omega @ X @ G.I <= gls,
     ),
     "ridge is shorter": (sqnorm(ridge) <= sqnorm(w_hat), [], sqnorm(ridge) >= sqnorm(w_hat)),
-    "data lower the variance": (precision.I <= tau**2 * Id, [], precision.I <= sigma**2 * Id),
+    "data lower the variance": (tau**2 * Id >= precision.I, [], sigma**2 * Id >= precision.I),
     "least leverage": (H[i, i] >= 1 / n, [Eq(H @ one, one)], []),
     "inverses turn the order": (Omega.I >= S.I, [Omega <= S], Omega.I <= S.I),
     "trace of a product": (trace(Omega @ X @ X.T) >= 0, [], trace(Omega @ S) >= 0),

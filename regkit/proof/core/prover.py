@@ -7,7 +7,7 @@ from itertools import count
 from typing import Any
 
 from ..language.clock import Undecided
-from ..language.expr import BINDERS, OPTIMISERS, Expr, dummy, substitute, unfold, walk
+from ..language.expr import BINDERS, OPTIMISERS, Expr, dummy, size_names, substitute, unfold, walk
 from .goals import Goal
 from .theories.optima import can_be_put, fresh_variable, objectives
 from .translation import Translation
@@ -28,9 +28,11 @@ def prove(claim: Expr, given: list[Expr]) -> list[Expr] | None:
 
 def needed(assumptions: list[Expr], given: list[Expr]) -> list[Expr]:
     """The assumptions, less those that follow from the hypotheses and the others."""
-    kept = list(dict.fromkeys(assumptions))
+    kept, sizes = list(dict.fromkeys(assumptions)), {*size_names(*assumptions, *given)}
     # The ones to keep are short, and about numbers rather than matrices.
     for condition in sorted(kept, key=lambda c: (c.op == "invertible", c.length))[::-1]:
+        if condition.op == "ge" and {s.args[0] for s in condition.free} <= sizes:
+            continue  # the prover takes n ≥ 1 for granted, so it cannot be the judge of that
         others = [c for c in kept if c is not condition]
         is_related = any(not h.free.isdisjoint(condition.free) for h in given + others)
         with suppress(Undecided):

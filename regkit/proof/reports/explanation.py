@@ -85,6 +85,8 @@ def counterexample(
             sentence += _rival(claim, instance, style)
         elif claim.op == "normal":
             sentence += _law(claim.args[0], instance, style)
+        elif claim.op == "independent":
+            sentence += _correlation(claim, instance, style)
         elif claim.op in COMPARISONS:
             at = next(i for i in instance.outcomes(claim) if not i.is_true(claim))
             left, right = _sides([_exact(at.value(side), at) for side in claim.args], style)
@@ -100,11 +102,17 @@ def _rival(claim: Expr, instance: Instance, style: Style) -> str:
     here, there = _sides([_exact(instance.but({w: [x]}).value(f), instance) for x in points], style)
     supposed, other = (style.equation(w.args[0], _exact(x, instance)) for x in points)
     side = "left" if rival.optimiser is unfold(claim.args[0]) else "right"
-    goal = "minimised" if rival.optimiser.op == "argmin" else "maximised"
     return (
-        f" The other side gives {supposed}, where what is {goal} on the {side} is {here}; "
-        f"but at {other} it is {there}."
+        f" The other side gives {supposed}, but the objective on the {side} is {here} there, "
+        f"and {there} at {other}."
     )
+
+
+def _correlation(claim: Expr, instance: Instance, style: Style) -> str:
+    cov = _exact(instance.value(Expr("cov", *claim.args)), instance)
+    if sympy.Matrix([cov]).is_zero_matrix:
+        return " They are uncorrelated, and yet not independent."
+    return f" Their covariance is {style.formula(style.value(cov))}."
 
 
 def _law(v: Expr, instance: Instance, style: Style) -> str:
@@ -112,7 +120,7 @@ def _law(v: Expr, instance: Instance, style: Style) -> str:
     mean, cov = (style.formula(style.value(_exact(x, instance))) for x in moments)
     own = Expr("normal", v, Expr("expect", v), Expr("cov", v, v))
     return f" The mean is {mean} and the {'variance' if v.is_scalar else 'covariance'} is {cov}" + (
-        "." if instance.holds(own) else ", and the law is not Gaussian."
+        "." if instance.holds(own) else ", but the law is not Gaussian."
     )
 
 

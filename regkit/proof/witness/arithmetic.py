@@ -52,17 +52,31 @@ def sign(x: Any) -> int:
     if isinstance(x, Dual):
         return sign(x.value)
     if isinstance(x, gaussian.Polynomial):
-        raise Undefined
+        return _sign_almost_surely(x)
     if isinstance(x, sympy.Expr) and not x.is_Rational:
         return irrational.sign(x)
     return bool(x > 0) - bool(x < 0)
+
+
+def _sign_almost_surely(x: gaussian.Polynomial) -> int:
+    """Of a semidefinite quadratic, such as a sum of squares of Gaussians."""
+    if gaussian.degree(x) == 2:
+        basis = [(), *((z,) for z in gaussian.sources(x))]
+        form = [
+            [x.terms.get(tuple(sorted(a + b)), 0) * (2 if a == b else 1) for b in basis]
+            for a in basis
+        ]
+        for s in (1, -1):
+            if is_definite(scale(form, s), strictly=False):
+                return s
+    raise Undefined
 
 
 def reciprocal(x: Any) -> Any:
     if isinstance(x, Dual):
         r = reciprocal(x.value)
         return Dual(x.depth, r, -1 * x.slope * r * r)
-    if not sign(x):
+    if isinstance(x, gaussian.Polynomial) or not sign(x):
         raise Undefined
     return 1 / x if isinstance(x, sympy.Expr) else x if x in (1, -1) else 1 / Fraction(x)
 
@@ -73,6 +87,8 @@ def apply(function: str, x: Any) -> Any:
         value = apply(function, x.value)
         slope = value if function == "exp" else reciprocal(x.value)
         return Dual(x.depth, value, x.slope * (slope * value if function == "abs" else slope))
+    if isinstance(x, gaussian.Polynomial) and function != "abs":
+        raise Undefined
     if not getattr(x, "free_symbols", None):
         if function == "abs":
             return sign(x) * x

@@ -108,7 +108,7 @@ class Search:
         last = hypotheses[-1]
         with suppress(Undefined):
             # A few equally likely values are easier to read, but are only drawn for white noise.
-            if (law := _law(last)) and (last.op == "normal" or not _is_white(instance, *law[1:])):
+            if (law := _law(last)) and (last.op != "eq" or not _is_white(instance, *law[1:])):
                 yield self._with_law(instance, *law)
         if last.op == "independent":
             count = len(instance.outcomes(last.args[0]))
@@ -193,6 +193,11 @@ def _law(hypothesis: Expr) -> tuple[Expr, Expr, Expr] | None:
     """A random column, with a mean and a covariance that would meet the hypothesis."""
     if hypothesis.op == "normal":
         return hypothesis.args
+    match hypothesis.form:
+        case "for_all", each, i if each.op == "normal" and each.args[0].form[::2] == ("entry", i):
+            entry, mean, variance = each.args
+            if entry.args[0].shape[1] == 1:
+                return entry.args[0], Expr("sum", mean * i, i), Expr("sum", variance * (i * i.T), i)
     if hypothesis.op == "eq" and hypothesis.args[0].shape == hypothesis.args[1].shape:
         for side, value in permutations(hypothesis.args):
             for v in (s for s in side.free if s.random and s not in value.free):

@@ -6,6 +6,8 @@ zero. If v itself does, A has full column rank. If Bv does, rank B ≤ rank A.
 
 from itertools import combinations
 
+import sympy
+
 from ...algebra.letters import Letter
 from ...algebra.matrices import alone
 from ...algebra.polynomials import ONE, Poly, expression, term
@@ -84,10 +86,12 @@ class Ranks:
         return alone(letter)
 
     def _value(self, a: Expr) -> Poly | None:
-        """Full rank, or that of a multiple of a projection: a² = ca gives tr(a)/c."""
+        """Of numbers, of a multiple of a projection (a² = ca gives tr(a)/c), or full."""
         algebra, p = self.algebra, self.context.poly(a)
         if not p:
             return p
+        if (numbers := self._numbers(a)) is not None:
+            return term(c=numbers.rank())
         if a.shape[0] == a.shape[1] and (square := algebra.times(p, p)):
             ratio = expression(square.coefficient(p.lead.word))
             if (scale := self.context.inverse(expression(p.coefficient(p.lead.word)))) is not None:
@@ -98,6 +102,13 @@ class Ranks:
             if self.is_injective(m):
                 return algebra.size(m.shape[1])
         return None
+
+    def _numbers(self, a: Expr) -> sympy.Matrix | None:
+        if a.free or not all(isinstance(size, int) for size in a.shape):
+            return None
+        rows, cols = ([Expr("unit", size, k) for k in range(size)] for size in a.shape)
+        entries = [[self.context.poly(i.T * a * j).constant for j in cols] for i in rows]
+        return None if any(None in row for row in entries) else sympy.Matrix(entries)
 
     def _upper_bounds(self, a: Expr) -> list[Expr]:
         bounds = [as_expr(size) for size in a.shape]
