@@ -51,7 +51,7 @@ def test_the_truth_is_proved_and_its_neighbour_refuted(name):
     true, given, false, weaker = PAIRS[name]
     assert check(true, given=given).status == "proved"
     verdict = check(false, given=weaker)
-    assert verdict.status == "refuted" and "Counterexample" in repr(verdict)
+    assert verdict.status == "refuted" and "✗" in repr(verdict)
     # The core alone, since `check` asks the evaluator first. It may only prove more by assuming.
     assumptions = brief_proof(false, weaker, 0.02)
     assert assumptions is None or not all(map(verdict.instance.holds, assumptions))

@@ -126,18 +126,21 @@ class Ranks:
             if (value := self._value(a)) is not None:
                 self.algebra.equate(alone(letter), value)
                 del self.unknown[letter]
-            for b in self.algebra.alphabet.matrices():  # the columns of b lie in the kernel
-                if b.meaning.shape[0] == a.shape[1] and not self.context.poly(a * b.meaning):
-                    room = as_expr(a.shape[1]) - letter.meaning
-                    self.context.bounds.append(Fact(room - Expr("rank", b.meaning)))
+            self._bound_by_kernel(a)
             for size in map(as_expr, a.shape):
-                if self.context.equal(letter.meaning, size) or self.context.sign(
-                    letter.meaning - size
-                ):
+                excess = letter.meaning - size
+                if not self.context.poly(excess) or self.context.sign(excess):
                     self.assume_full(a, size)
         for (r, a), (s, b) in combinations(list(self.unknown.items()), 2):
             if all([self._is_at_most(a, b), self._is_at_most(b, a)]):  # each records its bound
                 self.algebra.equate(alone(r), alone(s))
+
+    def _bound_by_kernel(self, a: Expr) -> None:
+        """ab = 0 gives rank a + rank b ≤ the number of columns of a."""
+        for b in [letter.meaning for letter in self.algebra.alphabet.matrices()]:
+            if b.shape[0] == a.shape[1] and not self.context.poly(a * b):
+                room = as_expr(a.shape[1]) - Expr("rank", a) - Expr("rank", b)
+                self.context.bounds.append(Fact(room))
 
     def _is_at_most(self, a: Expr, b: Expr) -> bool:
         """Whether rank a ≤ rank b, because the kernel of b or bᵀ lies in that of a or aᵀ."""
