@@ -22,9 +22,7 @@ from tools.layout import homework_sources, lecture_notebooks
 MOVE_SLIDERS = """
 def _redraws():
     import gc, ipywidgets, time
-    gc.unfreeze()  # only to find the sliders, which froze themselves
     boxes = [o for o in gc.get_objects() if type(o) is ipywidgets.VBox]
-    gc.freeze()
     for box in boxes:
         control, problem, _ = box.children
         for index in [*range(len(control.options)), 0]:

@@ -4,7 +4,6 @@ Lectures reach these through `regkit.plots`.
 """
 
 import base64
-import gc
 import html
 import io
 from collections.abc import Callable, Iterable, Sequence
@@ -73,7 +72,6 @@ def slider(
     control.observe(redraw, "value")
     still.widget = ipywidgets.VBox([control, problem, image])
     display(still)
-    _exempt_from_collection()
 
 
 class Frames:
@@ -102,16 +100,6 @@ class Frames:
             for ax, box in zip(fig.axes, self._boxes, strict=True):
                 ax.set_position(box)
         return _render(fig)
-
-
-def _exempt_from_collection() -> None:
-    """Keep Python's garbage collector from searching all of sympy and pandas during a redraw.
-
-    That would triple the time of every tenth one. The next slider frees what has died meanwhile.
-    """
-    gc.unfreeze()
-    gc.collect()
-    gc.freeze()
 
 
 def _nearest(values: Sequence[Any], start: Any) -> int:

@@ -106,6 +106,7 @@ def markdown(block: Block) -> str:
 
 def to_html(text: str) -> str:
     body = common.to_html(text, HTML)
+    body = body.replace("<th></th>", "<td></td>")  # a screen reader would announce an empty heading
     body = re.sub(r"(?s)<table.*?</table>", r'<div class="table">\g<0></div>', body)
     return re.sub(r"\(optional\)(?=</h[23]>)", r'<span class="badge">\g<0></span>', body)
 
