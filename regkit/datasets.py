@@ -213,7 +213,7 @@ def penguins() -> pd.DataFrame:
 def wages() -> pd.DataFrame:
     """28,155 men aged 18 to 70, from the US Current Population Survey of March 1988.
 
-    wage        in dollars per week
+    wage        in dollars of 1992 per week
     education   years of schooling
     experience  age − education − 6, in years, which is negative for a few
     region      "midwest", "northeast", "south" or "west"
