@@ -25,6 +25,7 @@ DATA = {
     "hw4-ridge-and-lasso": "854ed3c985da923e",
     "hw5-features-and-validation": "1a913045e8907185",
     "hw6-kernels-and-local-fits": "58b872c24fdcdd46",
+    "hw7-real-analysis": "c441476cbcb90112",
 }
 
 
@@ -76,7 +77,7 @@ def test_the_assignments_mix_all_kinds_and_cover_the_lectures():
         source = ROOT / "lectures" / "homework" / f"{name}.md"
         assert len({question.kind for question in read(source).questions}) == 4
         lectures |= {*re.findall(r"lectures/(\d\d)-", source.read_text(encoding="utf-8"))}
-    assert lectures == {f"{number:02}" for number in range(1, 13)}
+    assert lectures == {f"{number:02}" for number in range(1, 15)}
 
 
 def test_the_example_in_the_docs_builds_and_checks_itself(tmp_path):
