@@ -31,6 +31,7 @@ def test_links_are_moved_but_code_and_mathematics_are_not(executed):
     moved = relink(text, executed, lambda target, fragment: f"{target.stem}.html#{fragment}")
     assert moved == text.replace(".md", ".html")
     assert relink("[see](13-splines.md)", executed, nowhere) == "see"
+    assert relink("[see](13-splines.md#Knots-(optional))", executed, nowhere) == "see"
 
 
 def test_a_broken_link_is_named(executed):

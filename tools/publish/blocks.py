@@ -25,7 +25,8 @@ Locate = Callable[[Path, str], str | None]
 
 LINK = re.compile(
     r"(?P<ticks>`+)(?s:.*?)(?P=ticks)|\$\$(?s:.*?)\$\$|\$[^$\n]+\$"  # code and mathematics stay
-    r"|(?P<image>!?)\[(?P<text>(?:[^\[\]]|\[[^\[\]]*\])*)\]\((?P<target>[^()\s]+)\)"
+    r"|(?P<image>!?)\[(?P<text>(?:[^\[\]]|\[[^\[\]]*\])*)\]\("
+    r"(?P<target>(?:[^()\s]|\([^()\s]*\))+)\)"  # a heading may end in "(optional)"
 )
 # An author's mark for the slides: <!-- slide -->, <!-- answer --> or <!-- slide: other words -->.
 MARK = re.compile(r"(?is)<!--\s*(?P<name>slide|answer)\s*(?::(?P<wording>.*?))?-->")

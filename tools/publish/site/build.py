@@ -46,7 +46,7 @@ def check_anchors(site: list[Page]) -> None:
     for page in site:
         for link in re.findall(r'<a href="([^":]*#[^"]+)"', page.body):
             url = urlsplit(urljoin(f"{page.name}.html", link))
-            if unquote(url.fragment) not in anchors[url.path]:
+            if unquote(url.fragment) not in anchors.get(url.path, ()):
                 broken.append(f"{page.name} links to {link}, but that page has no such heading.")
     if broken:
         raise ValueError("\n".join(broken))
