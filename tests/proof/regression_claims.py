@@ -103,4 +103,58 @@ FIRST_HALF = {
     "the mean minimises the squared error": (Eq(argmin(sqnorm(y - b * one), b), one.T @ y / n), []),
 }
 
-TABLES = {"standard results": STANDARD, "textbooks, first half": FIRST_HALF}
+SECOND_HALF = {
+    "estimate and residuals are independent": (
+        independent(G.I @ X.T @ Y, (In - H) @ Y),
+        [gaussian],
+    ),
+    "a projection equals its powers": (Eq(H**t, H), []),
+    "boosting's residual": (
+        Eq((In - A) ** (t + 1) @ y, (In - A) ** t @ y - A @ (In - A) ** t @ y),
+        [],
+    ),
+    "the posterior mode with a prior mean": (
+        Eq(argmin(L + (w - m).T @ Sigma.I @ (w - m), w), (G + Sigma.I).I @ (X.T @ y + Sigma.I @ m)),
+        [],
+    ),
+    "slope of the ridge log determinant": (Eq(grad(log(det(R)), lam), trace(R.I)), []),
+    "the residual maker has rank n - d": (Eq(rank(In - H), n - d), [full]),
+    "Scheffe's inequality": ((v.T @ w) ** 2 <= (v.T @ G.I @ v) * (w.T @ G @ w), [full]),
+    "the ridge estimate is Gaussian": (
+        normal(R.I @ X.T @ Y, R.I @ G @ w, sigma**2 * R.I @ G @ R.I),
+        [gaussian],
+    ),
+    "a part of a full-rank design has full rank": (
+        invertible(G),
+        [Eq(rank(block([[X, Z]])), d + k)],
+    ),
+    "marginal law of the targets": (
+        normal(X @ beta + eps, 0, tau**2 * X @ X.T + sigma**2 * In),
+        [gaussian, normal(beta, 0, tau**2 * Id), independent(beta, eps)],
+    ),
+    "determinant by singular values": (Eq(det(G), product(s[j] ** 2, j)), svd),
+    "the centring matrix has rank n - 1": (Eq(rank(In - one @ one.T / n), n - 1), []),
+    "Sylvester's determinant identity": (Eq(det(In + X @ X.T), det(Id + G)), []),
+    "ridge has fewer degrees of freedom": (trace(X @ R.I @ X.T) < d, []),
+    "a new row never raises a variance": (v.T @ (G + m @ m.T).I @ v <= v.T @ G.I @ v, [full]),
+    "generalised variance of the estimate": (
+        Eq(det(sigma**2 * G.I), sigma ** (2 * d) / det(G)),
+        [],
+    ),
+    "determinant of equicorrelation": (Eq(det(In + tau * one @ one.T), 1 + n * tau), []),
+    "determinant of a partitioned Gram matrix": (
+        Eq(det(block([[G, X.T @ Z], [Z.T @ X, Z.T @ Z]])), det(G) * det(Z.T @ (In - H) @ Z)),
+        [],
+    ),
+    "Frobenius norm by singular values": (Eq(sqnorm(X), summation(s[j] ** 2, j)), svd),
+    "ridge fit by the SVD": (
+        Eq(X @ ridge, summation(U[:, j] * (s[j] ** 2 / (s[j] ** 2 + lam)) * (U[:, j].T @ y), j)),
+        svd,
+    ),
+}
+
+TABLES = {
+    "standard results": STANDARD,
+    "textbooks, first half": FIRST_HALF,
+    "textbooks, second half": SECOND_HALF,
+}

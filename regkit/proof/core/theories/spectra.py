@@ -2,6 +2,7 @@
 
 They share one law: AM = MB gives f(A) M = M f(B). With B a number, that is an eigenvector; with
 B diagonal, an eigendecomposition or an SVD; with B = A, that f(A) commutes with all that A does.
+For Aᵗ the law follows by induction, and for the root because that is a polynomial in A.
 """
 
 from collections.abc import Iterator
