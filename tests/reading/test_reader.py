@@ -72,6 +72,7 @@ SPELLINGS = {
     p.summation(-y[i], i) - a: ["sum_i -y_i - a"],
     w @ w.T: [r"\mathbf{ww}^T"],
     one.T @ y: ["1'y", r"\mathbf{1}^\top y", r"1_n^T y", r"\mathbb{1}' y"],
+    X.T @ one: ["X'1", "X^T 1", r"X^\top \mathbf{1}"],
     p.trace(X.T @ A @ X): ["tr(X'AX)", "tr X'AX", r"\mbox{Trace}\{X'AX\}",
                            r"\operatorname{tr}{X'AX}"],
     p.grad(L, w): [

@@ -126,7 +126,9 @@ class Meaning(Context):
                 top = self.product(t, done)
                 done = [self.node(f.joint, "div", top, self.denominator(top, queue))]
                 continue
-            if done and f.head.kind == "number" and f.joint is END and not _may_follow(f):
+            if done and done[-1].op == "transpose" and f.head.is_("number", "1") and f.joint is END:
+                queue[0] = f._replace(head=f.head._replace(bold=True))  # X'1 adds up the columns
+            elif done and f.head.kind == "number" and f.joint is END and not _may_follow(f):
                 raise NotRead("a number after a factor: write x^2, x_2 or x*2", f.head.at)
             factor = self.factor(queue)
             if f.joint.text == "·" and done and self.is_dot_product(self.product(t, done), factor):
