@@ -208,3 +208,57 @@ def test_a_student_finds_their_note_the_correction_and_the_sliders_picture(root,
         expect(notebook).to_contain_text("The slope is three.")
         expect(notebook).to_contain_text("My note")
         expect(notebook.locator(".jp-RenderedImage img")).to_be_visible()
+
+
+EXERCISED = """\
+# 99. Short
+
+```{code-cell}
+X = 3
+```
+
+### Exercise 1: a trace
+
+```{code-cell}
+from regkit.exercises import Exercise, Formula
+
+trace = Formula("?", "X: n x d; H = X (X'X)^-1 X'", "tr(I - H)", "n - d", {"H is missing.": "n"})
+Exercise(1, trace, difficulty="easy", hint="Take each trace alone.")
+```
+
+```{code-cell}
+%%answer 1
+# Type here.
+```
+
+```{code-cell}
+%%attempt 1
+X = "the student's own"
+```
+
+#### Solution
+
+The secret.
+
+## Checks
+
+```{code-cell}
+print("The lecture's X is", X)
+```
+"""
+
+
+def test_a_student_answers_an_exercise_and_steps_past_its_solution(lab, page):
+    sync(lab, EXERCISED)
+    notebook = open_notebook(page, "lectures/99-short.ipynb")
+    command(page, "notebook:clear-all-cell-outputs")
+    answer = notebook.locator(".cm-content", has_text="%%answer")
+    answer.fill("%%answer 1\ntr(I - H)\n= n + tr(H)\n= n + d")
+    notebook.locator("h1").click()
+    for _ in range(10):
+        page.keyboard.press("Shift+Enter")
+        page.wait_for_function(KERNEL_IS_IDLE)
+        page.wait_for_function("document.activeElement.matches('.jp-mod-active, .cm-content')")
+    expect(notebook).to_contain_text("Line 2 is the first that is wrong", timeout=PATIENCE)
+    expect(notebook).to_contain_text("The lecture's X is 3", timeout=PATIENCE)
+    expect(notebook.locator("p", has_text="The secret.")).to_be_hidden()

@@ -19,5 +19,3 @@ def assert_mathematics_is_typeset(page, within):
         }"""
     )
     assert not re.findall(rf"{RAW_TEX}|\\[(\[]", prose)
-
-
