@@ -17,6 +17,7 @@ from nbformat.v4 import new_markdown_cell, new_notebook
 
 MARKDOWN = MarkdownIt("commonmark").enable("table").use(dollarmath_plugin, double_inline=True)
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
+COMMENT = re.compile(r"<!--.*?-->", re.S)
 METADATA = {
     "jupytext": {
         "formats": "ipynb,md:myst",

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from tools.conventions import MARKDOWN, sections
+from tools.conventions import COMMENT, MARKDOWN, sections
 from tools.layout import DOCS
 from tools.pairs import read
 from tools.sentences import LEANS_BACK, sentences
@@ -35,14 +35,16 @@ def entries(path: Path) -> Iterator[Entry]:
         anchor = f"#{section.title.replace(' ', '-')}" if section.title else ""
         link = f"[Lecture {lecture}](../lectures/{path.name}{quoted(anchor)})"
         for cell in section.cells:
-            tokens = MARKDOWN.parse(cell.source) if cell.cell_type == "markdown" else []
+            # A comment would make the paragraph under it a block of HTML.
+            prose = COMMENT.sub("", cell.source) if cell.cell_type == "markdown" else ""
+            tokens = MARKDOWN.parse(prose)
             for paragraph in (token.content for token in tokens if token.type == "inline"):
                 for terms, definition in definitions(paragraph):
                     yield from (Entry(term, definition, link) for term in terms)
 
 
 def definitions(paragraph: str) -> Iterator[tuple[list[str], str]]:
-    said = sentences(" ".join(re.sub(r"(?s)<!--.*?-->", "", paragraph).split()))
+    said = sentences(" ".join(paragraph.split()))
     for k, sentence in enumerate(said):
         terms = [m[1] for m in BOLD.finditer(sentence) if TERM.fullmatch(m[0])]
         start = k - 1 if k and LEANS_BACK.match(sentence) else k

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from nbformat import NotebookNode
 
-from tools.conventions import Section, is_folded, sections, title
+from tools.conventions import COMMENT, Section, is_folded, sections, title
 from tools.layout import DOCS
 from tools.pairs import read
 from tools.sentences import word_count
@@ -24,7 +24,7 @@ timed: a minute for {WORDS_A_MINUTE} words of prose, {PER_STEP:g} for each step 
 
 def cell_minutes(cell: NotebookNode) -> float:
     if cell.cell_type != "code":
-        return word_count(cell.source) / WORDS_A_MINUTE
+        return word_count(COMMENT.sub("", cell.source)) / WORDS_A_MINUTE
     steps = sum(len(o.get("metadata", {}).get("regkit", {}).get("steps", [])) for o in cell.outputs)
     figures = sum("image/png" in output.get("data", {}) for output in cell.outputs)
     return PER_STEP * steps + PER_FIGURE * figures + PER_LISTING * (not is_folded(cell))

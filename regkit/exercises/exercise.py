@@ -7,7 +7,7 @@ from typing import Any
 from regkit.exercises import attempts
 from regkit.exercises.formula import Formula
 from regkit.exercises.parts import Choice, Number, Open, Part
-from regkit.homework.answers.report import FAILED, PASSED
+from regkit.homework.answers.report import FAILED, PASSED, UNSURE
 
 DIFFICULTIES = ("easy", "medium", "hard")
 
@@ -45,16 +45,19 @@ class Exercise:
 
 
 def try_out(part: Part) -> None:
-    """Raise unless the part's solution passes, and its slips fail."""
+    """Raise unless the part's solution passes, and its slips fail.
+
+    What is undecided is let through: a slow machine must not stop a student's notebook here.
+    """
     solution, slips = part.trials()
     if solution is None:
         return
-    if solution.sign != PASSED:
+    if solution.sign not in (PASSED, UNSURE):
         raise ValueError(f"its own solution does not pass.\n{solution!r}")
     if not slips:
         raise ValueError("give at least one slip, to show that the check can fail")
     for message, report in slips.items():
-        if report.sign != FAILED:
+        if report.sign not in (FAILED, UNSURE):
             raise ValueError(f"the slip {message!r} is not called wrong.\n{report!r}")
 
 

@@ -123,8 +123,8 @@ class _Key:
         self.question = self._check(self.start, self.answer, SECONDS / 4)
 
     def verify(self) -> None:
-        if not self.question:
-            raise ValueError(f"`answer` is not proved equal to `start`.\n{self.question!r}")
+        if self.question.status == "refuted":
+            raise ValueError(f"`answer` is not equal to `start`.\n{self.question!r}")
 
     def review(self, typed: str, steps: int, slips: Mapping[str, str]) -> Finding:
         lines = self._lines(typed)

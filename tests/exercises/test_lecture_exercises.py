@@ -61,11 +61,11 @@ def test_on_the_site_a_solution_passes_and_a_blank_and_a_slip_do_not(path):
     parts = [part for _, exercise, _ in exercises(path) if exercise for part in exercise["parts"]]
     for part in (part for part in parts if "answer" in part):
         if part["kind"] == "choice":
-            slip = part["answer"] % len(part["options"]) + 1
+            slips = [part["answer"] % len(part["options"]) + 1]
         else:
-            slip = next(iter(part["slips"].values()))
-        signs = [mark(part, str(typed))["sign"] for typed in (part["answer"], "", slip)]
-        assert signs == ["✓", "○", "✗"], part["label"]
+            slips = list(part["slips"].values())
+        signs = [mark(part, str(typed))["sign"] for typed in (part["answer"], "", *slips)]
+        assert signs == ["✓", "○", *"✗" * len(slips)], part["label"]
         assert "$" not in "".join([*part.get("slips", []), *part.get("why", [])]), part["label"]
 
 

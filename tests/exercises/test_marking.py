@@ -143,7 +143,7 @@ def test_the_preview_shows_what_was_read_or_why_not(parts):
 @pytest.mark.parametrize(
     ("part", "words"),
     [
-        (Formula("?", HAT, "tr(M)", "n + d", {"No.": "n"}), "not proved equal"),
+        (Formula("?", HAT, "tr(M)", "n + d", {"No.": "n"}), "not equal"),
         (Formula("?", HAT, "M'M", "M", {"No.": "H"}), "restating"),
         (Formula("?", HAT, "tr(M)", "n - d", {"No.": "-d + n"}), "is not called wrong"),
         (Formula("?", HAT, "tr(M)", "n - d", {}), "at least one slip"),
