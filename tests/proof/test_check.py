@@ -146,7 +146,7 @@ j = sp.Symbol("j", integer=True)
 @pytest.mark.parametrize(
     "lhs, part",
     [
-        (sp.Determinant(A), "Determinant"),
+        (sp.Permanent(A), "Permanent"),
         (sp.sin(a), "sin"),
         (Trace(sp.HadamardProduct(A, B)), "HadamardProduct"),
         (sp.I * a, "ImaginaryUnit"),

@@ -36,7 +36,7 @@ from tests.proof.judging import core_proof, judgements, timed_proof
 from tests.proof.mutations import mutants
 from tests.proof.oracle import Oracle
 from tests.proof.regression_claims import TABLES
-from tests.proof.theory_pairs import PAIRS, THEORIES, x, z
+from tests.proof.theory_pairs import H1, PAIRS, THEORIES, full_xz, x, z
 
 
 def brief_proof(claim, given, needed):
@@ -78,6 +78,7 @@ def test_no_false_mutant_is_proved(theory):
     [
         (Eq(H @ H, H), [], ["Xᵀ X is invertible"]),
         (Eq(H @ H, H), [full], []),
+        (Eq(H1 @ H, H), [full_xz], []),
         (Eq(((X.T @ p.diag(a) @ X).I).T, (X.T @ p.diag(a) @ X).I), [full], []),
         (Eq(y.T @ y / (y.T @ y), 1), [p.for_all(p.Ne(y[i], 0), i)], []),
         (Eq((G - X[i] @ X[i].T).I @ X[i], G.I @ X[i] / (1 - H[i, i])), [full, H[i, i] < 1], []),
@@ -163,6 +164,16 @@ def test_a_refutation_says_what_is_wrong():
     assert "the law is not Gaussian" in repr(check(normal(x * x, 1, 2), given=normal(x, 0, 1)))
     wrong = check(normal(eps, 0, lam * p.cov(eps)), given=gaussian)
     assert "independent standard Gaussian" in repr(wrong) and "The mean is" in repr(wrong)
+
+
+def test_sympy_has_determinants_too():
+    A, B = (sp.MatrixSymbol(name, *sp.symbols("n n")) for name in "AB")
+    assert check(sp.Determinant(A * B), sp.Determinant(A) * sp.Determinant(B))
+    assert check(sp.Determinant(A + B), sp.Determinant(A)).status == "refuted"
+
+
+def test_a_fact_about_a_product_does_not_send_the_search_in_circles():
+    assert check(p.exp(p.log(p.product(y[i], i))), p.product(y[i], i), given=b > 0)
 
 
 def test_instances_are_found_for_indicator_columns():

@@ -95,8 +95,8 @@ class Translation:
                 algebra.inverse(self.poly(e))
             case "ge" | "gt", _, _:
                 e, strict = difference(statement), statement.op == "gt"
-                self.facts.append(Fact(e, strict))
                 algebra.equate(self.poly(e), self.poly(e.T))  # "definite" includes symmetric
+                self.facts.append(Fact(e, strict))
                 if strict and self.poly(e):
                     algebra.inverse(self.poly(e))
             case "normal", v, mean, cov:

@@ -17,6 +17,7 @@ class Signs:
     def __init__(self, context: Context) -> None:
         self.context = context
         self.known: dict[Expr, int] = {}
+        self._searching: set[Expr] = set()
 
     def forget_failures(self) -> None:
         self.known = {e: sign for e, sign in self.known.items() if sign == POSITIVE}
@@ -40,7 +41,12 @@ class Signs:
 
     def of_each(self, body: Expr, i: Expr) -> int:
         body = substitute(body, {i: dummy(i.shape, ("index",), Expr("sum", body, i))})
-        return self.of(body) or self.search(body)
+        if self.of(body) or body in self._searching:  # a fact may hold this very sum or product
+            return self.of(body)
+        self._searching.add(body)
+        sign = self.search(body)
+        self._searching.remove(body)
+        return sign
 
     def search(self, e: Expr) -> int:
         """As `of`, but also try the facts that e suggests, and products of two facts."""
