@@ -132,13 +132,13 @@ class _Key:
             raise ValueError(f"It has more than {MAX_LINES} steps.")
         seconds = SECONDS / max(4, len(lines))
         used = _made_of(lines[-1].formula)
-        restates = any(chains.outline(line.formula) == chains.outline(self.start) for line in lines)
         return chains.review(
             lines,
             lambda formula: self._compare(formula, slips, seconds),
             shape=chains.shape_in_words(self.start),
             barred=[word for word in self.barred if word in used],
-            steps=steps + restates if steps > 1 else 1,
+            steps=steps if steps > 1 else 0,
+            start=self.start,
         )
 
     def members(self, typed: str) -> list:

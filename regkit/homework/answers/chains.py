@@ -23,11 +23,13 @@ def review(
     shape: Sequence[str],
     barred: Sequence[str],
     steps: int,
+    start: Expr | None = None,
     skipped: Sequence[str] = (),
 ) -> Finding:
     """Full credit for a right last line; half if the lines before it are wrong or too few.
 
     `barred` is what the last line holds but may not, and `skipped` says why a line was left out.
+    A line that restates `start` is not one of the `steps`.
     A finding has a cause only if something is false: work that is just unfinished has none.
     """
     findings = [_wrong_shape(line.formula, shape) or compare(line.formula) for line in lines]
@@ -53,8 +55,10 @@ def review(
     if barred:
         progress = "" if doubt else " It is right so far: carry on."
         return Finding(0, "The last line is not yet in the form asked for.", unfinished + progress)
-    if result.credit == 1 and len({outline(line.formula) for line in lines}) < steps:
-        wanted = f"Give at least {steps} lines that differ in more than their order."
+    taken = {outline(line.formula) for line in lines} - {start and outline(start)}
+    if result.credit == 1 and len(taken) < steps:
+        more = ", besides the start," if start else ""
+        wanted = f"Give at least {steps} lines{more} that differ in more than their order."
         detail = " ".join([wanted, *skipped])
         return Finding(0.5, "The result is right, but steps are missing.", detail)
     return doubt or result
