@@ -10,7 +10,8 @@ from regkit.solvers.data.design import Design, read
 from regkit.solvers.fits.display import MAX_ROWS, Summary, show
 from regkit.solvers.fits.linear import LinearFit, linear_fields
 from regkit.solvers.fits.path import Path, best_lam
-from regkit.solvers.numerics.active_set import ActiveSet, screened
+from regkit.solvers.numerics.active_set import ActiveSet, certified, screened
+from regkit.solvers.numerics.factors import QR
 from regkit.solvers.numerics.linalg import Array
 from regkit.solvers.numerics.reduction import Reduced
 from regkit.solvers.numerics.threads import by_blocks, numerical
@@ -46,19 +47,13 @@ def lasso(
     """
     lam = inputs.number(lam, "lam")
     design = read(X, y, intercept, weights, features, penalised=lam > 0)
-    solution, gap = screened(design, lam, _solve_each) if lam else (least_squares(design), 0.0)
+    solution, gap = screened(design, lam, search) if lam else (least_squares(design), 0.0)
     return LassoFit(**linear_fields(design, solution), lam=lam, gap=gap)
 
 
 def _solve_each(data: Reduced, lams: Array) -> tuple[Array, Array]:
     """The weights and the duality gap at each lam. Each search starts where the last one ended."""
-    active = ActiveSet(data)
-    coefs, residuals = np.zeros((len(lams), data.design.d)), np.zeros((len(lams), len(data.y)))
-    for k in np.argsort(-lams)[: np.count_nonzero(lams)]:
-        for stop in active.approach(lams[k]):
-            search(active, stop)
-        coefs[k, active.columns], residuals[k] = active.v, active.r
-    gaps = active.certify(lams, coefs, residuals)
+    coefs, gaps = certified(data, lams, search)
     if not lams.all():
         coefs[lams == 0] = least_squares(data.design).theta[data.design.ones :]
     return coefs, gaps
@@ -100,7 +95,7 @@ def lasso_path(
 
 def _default_lams(data: Reduced) -> Array:
     """100 values down from the least lam that gives all zeros, and lower if units differ."""
-    active = ActiveSet(data)
+    active = ActiveSet(data, QR(data))
     lengths = data.lengths[active.varying]
     units = lengths.min() / lengths.max() if len(lengths) else 1.0
     lowest = (1e-2 if data.design.wide else 1e-3) * units

@@ -26,7 +26,7 @@ def least_squares(design: Design, min_norm: bool = False) -> Solution:
         r, Xtr = centred.residuals(w)
         w += solve(R, Xtr)
 
-        if solution := centred.solution_if_accurate(R, w, r):
+        if solution := careful.finish(centred, R, w, r):
             return solution
     return careful.solve(design, min_norm=min_norm)  # nearly dependent columns: QR (lecture 6)
 

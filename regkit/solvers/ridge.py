@@ -30,7 +30,7 @@ def penalised_least_squares(design: Design, lam: float) -> Solution:
         r, Xtr = centred.residuals(w)
         w += solve(R, Xtr - lam * w)  # correct once: at the minimum, X̃ᵀr = lam w
 
-        if solution := centred.solution_if_accurate(R, w, r, lam):
+        if solution := careful.finish(centred, R, w, r, lam):
             return solution
     return careful.solve(design, lam)  # more columns than rows, or nearly dependent ones
 

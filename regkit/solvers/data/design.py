@@ -10,6 +10,7 @@ from regkit.solvers.data.columns import Columns, feature_map
 from regkit.solvers.data.inputs import EPS, Array, Table, norm
 
 LARGE = 100_000  # numbers in X
+BLOCK = 2**16  # numbers in a block of rows, which stays in the processor's cache
 UNEQUAL = 1e6  # a ratio of weights at which the heavy rows' rounding may hide the light rows
 
 
@@ -58,10 +59,14 @@ class Design:
         if self.used is not None or not math.isfinite(means.sum() + self.spread):
             inputs.require_finite(table.values, table.names, "X")
             inputs.require_finite(self.all_y[:, None], None, "y")
+        # numpy is slow to take one short row from many, so `block` takes a block from a block.
+        self._means = np.tile(self.mu, (BLOCK // self.d, 1)) if self.large else self.mu[None]
 
     def block(self, rows: slice) -> tuple[Array, Array, Array]:
         """Some rows of 1, X - mu and y - y_bar, weighted. X is never copied whole."""
-        X, y, root = self.X[rows] - self.mu, self.y[rows] - self.y_bar, self.root[rows]
+        X, y, root = self.X[rows], self.y[rows] - self.y_bar, self.root[rows]
+        tiled = X.flags.c_contiguous and len(X) <= len(self._means)
+        X = X - (self._means[: len(X)] if tiled else self.mu)
         if self.weights is not None:
             X *= root[:, None]
             y *= root

@@ -1,14 +1,14 @@
-"""The bookkeeping of the lasso's search (lasso.py): the active columns Z, and Z = QR."""
+"""The bookkeeping of the lasso's search (lasso.py), and the certificate of its answer."""
 
 from collections.abc import Callable, Iterator
 
 import numpy as np
-from scipy.linalg import lapack, qr_delete
 
 from regkit.solvers.data.columns import Columns
 from regkit.solvers.data.design import Design
 from regkit.solvers.data.inputs import Table
 from regkit.solvers.numerics import rank
+from regkit.solvers.numerics.factors import QR, Cholesky
 from regkit.solvers.numerics.linalg import EPS, Array, column_norms, norm
 from regkit.solvers.numerics.reduction import Reduced
 from regkit.solvers.numerics.solution import Solution
@@ -20,19 +20,17 @@ SCREEN = 100  # columns to try first
 
 
 class ActiveSet:
-    """The columns with nonzero weights v and signs s; the residuals r; and the pulls g = Xᵀr."""
+    """The columns with nonzero weights v and signs s, and the pulls g = Xᵀr on all columns."""
 
-    def __init__(self, data: Reduced) -> None:
-        self.X, self.y, self.lengths, size = data.X, data.y, data.lengths, min(data.X.shape)
-        self.design, self.stride = data.design, 0.0 if data.from_products else STRIDE
-        self.Q = np.empty((len(self.y), size), order="F")
-        self.R = np.zeros((size, size), order="F")
+    def __init__(self, data: Reduced, factor: QR) -> None:
+        self.data, self.factor, self.lengths = data, factor, data.lengths
+        self.stride = 0.0 if data.products else STRIDE
         self.columns, self.s, self.v = np.zeros(0, int), np.zeros(0), np.zeros(0)
-        self.r, self.g = self.y, self.y @ self.X
+        self.g = data.y @ data.X
         # A constant column can do nothing that the intercept does not do for free.
         self.varying = self.lengths > rank.noise(data.design, self.lengths)
         self.slack = np.where(self.varying, 16 * EPS * self.lengths, np.inf)
-        self.rounding = self.slack * norm(self.y)  # in each pull
+        self.rounding = self.slack * norm(data.y)  # in each pull
         self.lam = self.lam_max = 2 * np.abs(self.g[self.varying]).max(initial=0.0)
         self.slope, self.seen, self.prepared = 0 * self.g, set[bytes](), np.zeros(0)
 
@@ -48,23 +46,17 @@ class ActiveSet:
             yield self.lam
             self.slope = (self.g - g) / (self.lam - last)
 
-    def _solve_R(self, b: Array, transpose: bool = False) -> Array:
-        return lapack.dtrtrs(self.R[:, : len(b)], b, 0, transpose)[0] if len(b) else b
-
     def solve(self, lam: float) -> Array:
-        """With Z = QR, ZᵀZ v = Zᵀy - (lam/2) s becomes Rv = Qᵀy - (lam/2) R⁻ᵀs."""
-        if self.s is not self.prepared:  # all of this holds until the signs change
-            self.prepared, Q = self.s, self.Q[:, : len(self.s)]
-            self.Qty, self.held_back = self.y @ Q, self._solve_R(self.s, transpose=True)
-            # The residuals are outside + (lam/2) inside, which cannot cancel as y - Zv can.
-            outside = self.y - Q @ self.Qty if len(self.s) < len(Q) else 0 * self.y
-            self.outside, self.inside = outside - Q @ (outside @ Q), Q @ self.held_back
-        return self._solve_R(self.Qty - lam / 2 * self.held_back)
+        if self.s is not self.prepared:  # this much holds until the signs change
+            self.prepared, self.held_back = self.s, self.factor.solve_R(self.s, transpose=True)
+            self.Qty = self.factor.project(self.held_back)
+        self.Rv = self.Qty - lam / 2 * self.held_back
+        return self.factor.solve_R(self.Rv)
 
     def move_to(self, v: Array) -> Array:
         """Take the weights that `solve` gave, and return the pulls there."""
-        self.v, self.r = v, self.outside + self.lam / 2 * self.inside
-        self.g, self.rounding = self.r @ self.X, self.slack * norm(self.r)
+        self.g, size = self.factor.pulls(self.lam, self.Rv)
+        self.v, self.rounding = v, self.slack * size
         return self.g
 
     def move_towards(self, target: Array, crossing: Array) -> float:
@@ -73,9 +65,7 @@ class ActiveSet:
         steps = np.abs(self.v[crossing]) / np.maximum(np.abs(direction[crossing]), 1e-300)
         step, keep, k = steps.min(), np.ones(len(self.v), bool), len(self.v)
         for position in crossing[steps == step][::-1]:
-            if position < k - 1:
-                Q, R = qr_delete(self.Q[:, :k], self.R[:k, :k], position, 1, "col", True, False)
-                self.Q[:, : k - 1], self.R[: k - 1, : k - 1] = Q[:, : k - 1], R[: k - 1]
+            self.factor.remove(position, k)
             keep[position], k = False, k - 1
         self.v = (self.v + step * direction)[keep]
         self.columns, self.s = self.columns[keep], self.s[keep]
@@ -95,10 +85,11 @@ class ActiveSet:
             excess = (np.abs(g[new]) - self.lam / 2) / self.lengths[new]
             new = new[np.argsort(-excess)[: 8 + len(self.s) // 2]]
         s, v = np.sign(g[new]), np.zeros(len(new))
-        while not (count := self._extend(new)) and not guessed:
+        while not (count := self.factor.extend(new, len(self.s))) and not guessed:
             # The active columns add up to the first new one. Trading them for it leaves the fit
             # alone and lowers the penalty, until one of them reaches zero.
-            direction = -s[0] * self._solve_R(self.X[:, new[0]] @ self.Q[:, : len(self.s)])
+            inside = self.data.X[:, new[0]] @ self.factor.Q[:, : len(self.s)]
+            direction = -s[0] * self.factor.solve_R(inside)
             if not (shrinking := direction * self.s < 0).any():
                 return False
             v[0] += s[0] * self.move_towards(self.v + direction, shrinking)
@@ -106,50 +97,46 @@ class ActiveSet:
         self.s, self.v = np.concatenate((self.s, s[:count])), np.concatenate((self.v, v[:count]))
         return True
 
-    def _extend(self, new: Array) -> int:
-        """Add columns to Q and R until one depends on those before it; say how many went in."""
-        k = len(self.s)
-        Q, A = self.Q[:, :k], self.X[:, new[: len(self.R) - k]]
-        if not A.size:
-            return 0
-        inside = Q.T @ A  # Gram-Schmidt is accurate if it is done twice
-        A -= Q @ inside
-        again = Q.T @ A
-        A -= Q @ again
-        factored, tau = lapack.dgeqrf(A, lwork=64 * A.shape[1])[:2]
-        # Stop at a column that the active ones give, or that cancels against the other new ones.
-        left = np.abs(factored.diagonal())
-        sound = (left > 1e-14 * self.lengths[new[: len(left)]]) & (left > 1e-2 * np.abs(A).max(0))
-        count = len(left) if sound.all() else int(sound.argmin())
-        if count:
-            end = k + count
-            self.Q[:, k:end] = lapack.dorgqr(factored[:, :count], tau[:count], 64 * count)[0]
-            self.R[:k, k:end] = (inside + again)[:, :count]
-            self.R[k:end, k:end] = factored[:count, :count]  # only the triangle is ever read
-        return count
+    def follow(self, lams: Array, search: Callable) -> tuple[Array, Array]:
+        """The weights and the duality gap at each lam. Each search starts where the last ended."""
+        X, y = self.data.X, self.data.y
+        coefs, duals = np.zeros((len(lams), X.shape[1])), np.zeros((len(lams), len(y)))
+        for k in np.argsort(-lams)[: np.count_nonzero(lams)]:
+            for stop in self.approach(lams[k]):
+                search(self, stop)
+            coefs[k, self.columns], duals[k] = self.v, self.factor.r
 
-    def certify(self, lams: Array, coefs: Array, residuals: Array) -> Array:
-        """The duality gap at each lam. It zeroes the weights that only rounding kept from zero."""
         gaps, solved = np.zeros(len(lams)), (lams > 0) & (lams < self.lam_max)
-        used, size = np.flatnonzero(coefs.any(axis=0)), norm(self.y) or 1.0
+        used, size = np.flatnonzero(coefs.any(axis=0)), norm(y) or 1.0
         unit = self.lengths[used]
         V = coefs[:, used] * unit / size
+        # Zero the weights that only rounding kept from zero.
         ties = np.abs(V) < 64 * EPS * np.abs(V).max(axis=1, initial=0, keepdims=True)
         V[ties], coefs[:, used] = 0, np.where(ties, 0, coefs[:, used])
-        Z, bounds = self.X[:, used] / unit, lams[solved, None] / 2 / size / unit
-        gaps[solved] = duality_gaps(Z, self.y / size, V[solved], bounds, residuals[solved] / size)
-        if not gaps.max() < GAP_LIMIT:
-            raise rank.lost_in_rounding(self.design, lams[~(gaps < GAP_LIMIT)].max())
-        return gaps
+        Z, bounds = X[:, used] / unit, lams[solved, None] / 2 / size / unit
+        exact = None if isinstance(self.factor, Cholesky) else duals[solved] / size
+        gaps[solved] = duality_gaps(Z, y / size, V[solved], bounds, exact)
+        return coefs, gaps
 
 
-def duality_gaps(Z: Array, y: Array, V: Array, bounds: Array, duals: Array) -> Array:
+def certified(data: Reduced, lams: Array, search: Callable) -> tuple[Array, Array]:
+    """The weights and the duality gap at each lam above 0, by the quickest factor that will do."""
+    for factor in (Cholesky, QR) if data.products else (QR,):
+        coefs, gaps = ActiveSet(data, factor(data)).follow(lams, search)
+        if gaps.max() < GAP_LIMIT:
+            return coefs, gaps
+    raise rank.lost_in_rounding(data.design, lams[~(gaps < GAP_LIMIT)].max())
+
+
+def duality_gaps(Z: Array, y: Array, V: Array, bounds: Array, duals: Array | None) -> Array:
     """(primal - dual) / primal for ‖y - Zv‖² + 2 Σⱼ boundⱼ |vⱼ|, for each row v of V.
 
-    The dual point is an accurate copy of the residual, scaled back until every |zⱼᵀr| is within
-    its bound, give or take the rounding of that product. y and the columns have length 1.
+    The dual point is the residual, or a more accurate copy in `duals`, scaled back until every
+    |zⱼᵀr| is within its bound, give or take its rounding. y and the columns have length 1.
     """
-    r, pull, slack = y - V @ Z.T, duals @ Z, 16 * EPS * column_norms(duals.T)[:, None]
+    r = y - V @ Z.T
+    duals = r if duals is None else duals
+    pull, slack = duals @ Z, 16 * EPS * column_norms(duals.T)[:, None]
     scale = (bounds / np.maximum(np.abs(pull) - slack, bounds)).min(1, initial=1.0, keepdims=True)
     unearned = np.maximum(bounds - scale * pull * np.sign(V) - slack, 0)
     gaps = np.square(r - scale * duals).sum(axis=1) + 2 * (unearned * np.abs(V)).sum(axis=1)
@@ -157,12 +144,12 @@ def duality_gaps(Z: Array, y: Array, V: Array, bounds: Array, duals: Array) -> A
     return gaps / np.maximum(primal, 1e-16)  # in an exact fit, the objective is only rounding
 
 
-def screened(design: Design, lam: float, solve_each: Callable) -> tuple[Solution, float]:
+def screened(design: Design, lam: float, search: Callable) -> tuple[Solution, float]:
     """Solve on the most promising columns, adding more until no other has a pull above lam/2."""
 
     def solve(part: Design) -> tuple[Solution, float]:
         data = Reduced(part)
-        (w,), (gap,) = solve_each(data, np.array([lam]))
+        (w,), (gap,) = certified(data, np.array([lam]), search)
         return data.solution(w, data.residuals(w)[0]), float(gap)
 
     if design.d <= 2 * SCREEN:

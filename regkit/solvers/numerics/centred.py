@@ -4,22 +4,21 @@ Centring changes only the intercept (lecture 3), and saves the digits that a lar
 cost. With weights, each row of X̃ and ỹ is also multiplied by the square root of its weight.
 """
 
-import math
 from functools import reduce
 from operator import iadd
 
 import numpy as np
-from scipy.linalg import LinAlgError, lapack
+from scipy.linalg import LinAlgError
 
 from regkit.solvers.data.design import Design
 from regkit.solvers.data.inputs import reserve
-from regkit.solvers.numerics.linalg import EPS, HUGE, TINY, Array, norm
+from regkit.solvers.numerics.linalg import HUGE, TINY, Array, cholesky, invert, solve
 from regkit.solvers.numerics.solution import Solution
 from regkit.solvers.numerics.threads import by_blocks
 
-# The relative error allowed in a quick answer. Large problems are allowed a little more, because
-# for them the careful way takes a time that one would notice.
-TOLERANCE, LARGE_TOLERANCE = 5e-14, 1e-12
+# How many times its rounding error a quick answer may lose: 5e-14 in all. Large problems are
+# allowed 1e-12, because for them the careful way takes a time that one would notice.
+LOSS, LARGE_LOSS = 225, 4500
 SMALL_OFFSET = 20  # standard deviations: over many rows, the rounding that this adds averages out
 
 
@@ -98,30 +97,16 @@ class Products(Centred):
         XtX -= x_sum[:, None] * self.x_left
         self.XtX, self.Xty, self.yty = XtX, Xty - x_sum * self.y_left, yty - y_sum * self.y_left
 
-    def solution_if_accurate(self, R: Array, w: Array, r: Array, lam: float = 0) -> Solution | None:
-        """The one rule for keeping a quick answer: no subtraction cancelled too many digits.
+    def solve_again(self, root: Array, w: Array) -> Solution:
+        """Correct w and root = R⁻¹ by a fit to Q = X̃R⁻¹, which is too near orthonormal to lose."""
+        design, r, left = self.design, np.empty(self.design.n), self.x_left @ root
 
-        Each loss is the size of some terms, over the size of what is left of them.
-        """
-        design, root = self.design, lapack.dtrtri(R)[0]  # R⁻¹
-        deviations = np.sqrt(np.einsum("ij,ij->i", root, root))  # standard errors, over σ
-        rss = r @ (r if design.weights is None else design.weights * r)
-        misfit = math.sqrt(rss + lam * w @ w) or math.nan
+        def part(rows: slice) -> tuple[Array, ...]:
+            one, X, y = design.block(rows)
+            Q, r[rows] = X @ root, y - X @ w - (self.y_left - self.x_left @ w) * one
+            return np.dot(Q.T, Q), np.dot(r[rows], Q), r[rows] @ one
 
-        # A column, against the part that the others do not explain. Forming X̃ᵀX̃ squares this
-        # loss (lecture 6). The correction wins that back for w, but not for the standard errors.
-        in_columns = (self.lengths * deviations).max() ** (1 if lam else 2)
-        in_residuals = (design.spread + norm(w * self.lengths)) / misfit
-        # An intercept near 0 is measured against how far the noise could move it.
-        noise = misfit * math.hypot(1 / design.root_total, norm(design.mu @ root))
-        b = design.y_bar - design.mu @ w
-        in_intercept = (abs(design.y_bar) + norm(design.mu * w)) / max(abs(b), noise)
-        limit = (LARGE_TOLERANCE if design.large else TOLERANCE) / EPS
-        accurate = in_columns < limit and in_residuals < limit and in_intercept < limit
-
-        # What is new in a column must be more than the rounding of its entries, or underflow.
-        rounding = np.max(design.table.precision) * design.root_total * design.mu
-        distinct = norm(rounding * deviations) < 0.1 and R.diagonal().min() ** 2 > TINY
-        # Multiplying out a polynomial about its origin takes digits to spare.
-        spare = design.large or design.columns.origin is None
-        return self.solution(w, r, root) if accurate and distinct and spare else None
+        QtQ, Qtr, total = map(sum, zip(*by_blocks(part, design.n, design.d), strict=True))
+        R = cholesky(QtQ - design.root_total**2 * np.outer(left, left))
+        step = root @ solve(R, Qtr - total * left)
+        return self.solution(w + step, r / design.root, root @ invert(R))

@@ -42,27 +42,29 @@ def _wide(svd: Spectrum, unfitted: Array) -> list:
     U = svd.reduced.restore_rows(svd.U)
     unfitted = np.vstack([unfitted, np.ones((len(svd.z) - svd.rank, unfitted.shape[1]))])
     r, room = U @ (unfitted * svd.z[:, None]), (U * U) @ unfitted
-    return [_errors(r, room, ~(room > 1e-12 * unfitted.max(axis=0)).all(axis=1))]
+    return [_errors(r, room, ~(room > HALF_THE_DIGITS * unfitted.max(axis=0)).all(axis=1))]
 
 
 def _tall(svd: Spectrum, unfitted: Array) -> list:
     """Here U is made a block at a time. A last column adds what lies outside its span."""
     design, reduced, k = svd.design, svd.reduced, svd.rank
     Q, R = np.linalg.qr(reduced.X[:-1, svd.basis])
-    to_U = np.zeros((design.d, k))
-    to_U[svd.basis] = invert(R) @ (Q.T @ svd.U[:, :k])
+    to_U = np.zeros((design.d, k + 1))
+    to_U[svd.basis, :k] = invert(R) @ (Q.T @ svd.U[:, :k])
     # 1 - hᵢᵢ must stand eight digits clear of the rounding in U.
     kappa = (reduced.lengths * column_norms(to_U.T)).max(initial=1.0)
-    doubt = min(EPS * (kappa**2 if reduced.from_products else kappa) / HALF_THE_DIGITS, 1e-2)
-    z, unfitted = svd.z[:k], np.vstack([unfitted, np.ones(unfitted.shape[1])])
-    missed, least = unfitted * np.append(z, 1)[:, None], unfitted.sum(axis=0).argmin()
+    doubt = min(EPS * (kappa**2 if reduced.products else kappa) / HALF_THE_DIGITS, 1e-2)
+    unfitted = np.vstack([unfitted, np.ones(unfitted.shape[1])])
+    missed, least = unfitted * np.append(svd.z[:k], 1)[:, None], unfitted.sum(axis=0).argmin()
 
     def part(rows: slice) -> tuple[Array, Array]:
         one, X, y = design.block(rows)
-        U = X @ to_U - np.outer(one, reduced.x_left @ to_U)
-        outside = 1 - design.ones * design.share[rows] - np.einsum("ij,ij->i", U, U)
-        r = np.column_stack([U, y - reduced.y_left * one - U @ z]) @ missed
-        room = np.column_stack([U * U, outside]) @ unfitted
+        U = X @ to_U
+        U -= np.outer(one, reduced.x_left @ to_U)
+        squares = U * U
+        squares[:, k] = 1 - design.ones * design.share[rows] - np.einsum("ij,ij->i", U, U)
+        U[:, k] = y - reduced.y_left * one - U[:, :k] @ svd.z[:k]
+        r, room = U @ missed, squares @ unfitted
         return _errors(r, room, room[:, least] < doubt)
 
     return by_blocks(part, design.n, max(design.d, unfitted.shape[1]) // 2)

@@ -11,8 +11,8 @@ import numpy as np
 from scipy.linalg import LinAlgError, blas, lapack, solve_triangular
 
 from regkit.solvers.data.design import Design
-from regkit.solvers.numerics.centred import LARGE_TOLERANCE, Centred, Products
-from regkit.solvers.numerics.linalg import EPS, TINY, Array, cholesky, column_norms, invert
+from regkit.solvers.numerics.centred import LARGE_LOSS, Centred, Products
+from regkit.solvers.numerics.linalg import TINY, Array, cholesky, column_norms, invert
 from regkit.solvers.numerics.threads import by_blocks
 
 
@@ -20,7 +20,8 @@ class Reduced(Centred):
     """X̃ and ỹ on at most d + 1 rows. R is that of `householder`, if it is at hand."""
 
     def __init__(self, design: Design, R: Array | None = None) -> None:
-        self.design, self.from_products = design, False
+        self.design = design
+        self.products: Products | None = None  # if they were accurate enough to start from
         self.mirror: Array | None = None
         self.complete = design.d + design.ones >= design.n  # there are no rows to spare
         if self.complete:
@@ -41,15 +42,12 @@ class Reduced(Centred):
             centred = Products(self.design)
             R = cholesky(centred.XtX)
             inflation = (column_norms(invert(R).T) * centred.lengths).max() ** 2
-            self.from_products = (
-                EPS * inflation < LARGE_TOLERANCE and R.diagonal().min() ** 2 > TINY
-            )
-            if self.from_products:
+            if inflation < LARGE_LOSS and R.diagonal().min() ** 2 > TINY:
                 z = solve_triangular(R, centred.Xty, trans="T", check_finite=False)
                 self.X = np.vstack([R, np.zeros(len(R))])
                 self.y = np.append(z, math.sqrt(max(centred.yty - z @ z, 0)))
-                self.x_left, self.y_left = centred.x_left, centred.y_left
-        return self.from_products
+                self.products, self.x_left, self.y_left = centred, centred.x_left, centred.y_left
+        return self.products is not None
 
     def _reflect(self) -> None:
         """Only the first reflection of a QR, I - vvᵀ, which takes the ones to the first row."""

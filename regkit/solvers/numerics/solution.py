@@ -84,11 +84,14 @@ class Solution(NamedTuple):
 def exact_rows(columns: Columns, raw: Array, data: Sequence[Array], means: Array) -> twofold.Pair:
     """[1, data - means] in twofold precision. The data begin with the rounded φ of `raw`."""
     ones, features, d = columns.ones, columns.features, data[0].shape[1]
-    high = np.ones((len(raw), ones + len(means)), order="F")
+    high = np.empty_like(data[0], float, shape=(len(raw), ones + len(means)))
+    high[:, :ones] = 1
     np.concatenate(data, axis=1, out=high[:, ones:])
-    low, moved = np.zeros_like(high), ones + np.flatnonzero(means)
-    high[:, moved], low[:, moved] = twofold.two_sum(high[:, moved], -means[means != 0])
+    low = np.zeros((1, high.shape[1]))  # one row stands for all, until there is more to hold
+    if means.any():
+        high, low = twofold.two_sum(high, np.append([0.0] * ones, -means))
     if features is not None and features.degree:
         origin = np.zeros(1) if columns.origin is None else columns.origin
+        low = low + np.zeros_like(high)
         low[:, ones : ones + d] += monomials.rounding_errors(raw, origin, features.degree, data[0])
     return high, low

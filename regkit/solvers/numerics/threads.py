@@ -10,14 +10,15 @@ import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar, copy_context
-from functools import cache, partial, wraps
+from functools import cache, wraps
 from typing import Any
 
 import numpy as np
 import scipy.linalg  # noqa: F401 (loads scipy's own BLAS, for threadpoolctl to find)
 from threadpoolctl import ThreadpoolController
 
-CACHE = 2**16  # numbers in a block that stays in the processor's cache
+from regkit.solvers.data.design import BLOCK
+
 MOST_THREADS = 8
 WORTH_THREADS = 1e9  # operations in one call to BLAS
 
@@ -64,17 +65,19 @@ def all_threads(operations: float, function: Callable, *args: Any, **options: An
 
 def by_blocks(work: Callable[[slice], Any], n: int, width: int, at_least: int = 256) -> list:
     """work(rows) for each block of n rows, on as many threads as BLAS was allowed."""
-    step = max(CACHE // max(width, 1), at_least)
+    step = max(BLOCK // max(width, 1), at_least)
     if n <= step:
         return [work(slice(0, n))]
     threads = min(max([count for _, count in _held.get()], default=1), MOST_THREADS)
-    threads = threads if n * width > 4 * CACHE else 1
+    threads = threads if n * width > 4 * BLOCK else 1
     each = -(-n // (step * threads))  # blocks for each thread
     ends = [n * k // (each * threads) for k in range(each * threads + 1)]
     blocks = list(map(slice, ends, ends[1:]))
 
     def share(thread: int) -> list:
-        return [work(rows) for rows in blocks[thread::threads]]
+        with np.errstate(all="ignore"):
+            np.setbufsize(512)  # with its usual buffer, numpy copies a block's columns to and fro
+            return [work(rows) for rows in blocks[thread::threads]]
 
     others = _pool(os.getpid()).map(share, range(1, threads))
     turns = zip(share(0), *others, strict=True)
@@ -84,4 +87,4 @@ def by_blocks(work: Callable[[slice], Any], n: int, width: int, at_least: int = 
 @cache
 def _pool(process: int) -> ThreadPoolExecutor:
     """Kept, as starting threads is a fifth of a quick fit. A forked process needs its own."""
-    return ThreadPoolExecutor(MOST_THREADS, initializer=partial(np.seterr, all="ignore"))
+    return ThreadPoolExecutor(MOST_THREADS)
