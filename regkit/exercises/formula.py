@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 
+from regkit.exercises import advice
 from regkit.exercises.parts import Part, reported
 from regkit.homework.answers import chains
 from regkit.homework.answers.chains import Line
@@ -28,6 +29,7 @@ OPERATIONS = {
     "rank": "a rank",
 }
 LET = re.compile(r"^ *let +(.*)", re.M | re.I)
+BROKEN_LINE = re.compile(r"[-+−*] *\n|\n *[-+−*]")  # one formula that goes on over two lines
 SIDES = "The left side is then {}, and the right side {}."
 LINKS = {"": "", "eq": "=", "iff": r"\iff", "implies": r"\implies"}
 
@@ -55,14 +57,19 @@ class Formula(Part):
         key = self._key
         words = [f"Symbols: `{self.let}`."]
         words += [f"Given: `{self.given}`."] if self.given else []
-        words += [f"Start from `{self.start}`."]
+        is_unknown = key.start.op == "symbol"
+        barred = [word for word in key.barred if not (is_unknown and word == repr(key.start))]
+        words += [f"Find `{self.start}`." if is_unknown else f"Start from `{self.start}`."]
         words += [f"Take at least {self.steps} steps."] if self.steps > 1 else []
-        words += [f"End without {_either(key.barred)}."] if key.barred else []
+        words += [f"End without {_either(barred)}."] if barred else []
         return " ".join(words)
 
     def understood(self, typed: str) -> str:
         """The answer as it is read, in LaTeX. Raises NotRead or ShapeError."""
-        members = self._key.members(typed)
+        try:
+            members = self._key.members(typed)
+        except NotRead as error:
+            raise NotRead(advice.unread(error, typed, self.let)) from None
         rows: dict[int, str] = {}
         for member in members:
             link = LINKS.get(member.link, r"\;?\;")
@@ -81,13 +88,11 @@ class Formula(Part):
             )
         except NotRead as error:
             verdict = "That was not read, so it is neither right nor wrong."
-            return Report(
-                WAITING,
-                verdict,
-                [f"Line {error.line}: {error.reason}", f"The symbols are {self.let}"],
-            )
+            lines = [advice.unread(error, typed, self.let), f"The symbols are {self.let}"]
+            return Report(WAITING, verdict, lines)
         except ShapeError as error:
-            return Report(FAILED, "The shapes do not fit.", [str(error)])
+            place = f"Line {self._key.first_ill_shaped(typed)}: " * ("\n" in typed)
+            return Report(FAILED, "The shapes do not fit.", [f"{place}{error}"])
         except ValueError as error:
             return Report(UNSURE, "The checker could not take this answer.", [str(error)])
 
@@ -142,15 +147,26 @@ class _Key:
         )
 
     def members(self, typed: str) -> list:
-        """A lone formula, or a chain that opens with =, goes on from `start`."""
+        """Formulas with no = at all, or a chain that opens with =, go on from `start`."""
         reader = self.reader
         if own := LET.findall(typed):  # a student's own abbreviations
             reader = Reader().let(self.let).let("; ".join(own))
         steps = LET.sub("", typed).rstrip()
         above, steps = "\n" * (len(steps) - len(steps.lstrip("\n"))), steps.strip()
-        if "=" not in steps and "\n" not in steps:
-            steps = f"= {steps}"
+        if "=" not in steps and not BROKEN_LINE.search(steps):
+            steps = re.sub(r"(?m)\A|^(?=.*\S)", "= ", steps)
         return reader.chain(above + (f"{self.opening} {steps}" if steps[0] == "=" else steps))
+
+    def first_ill_shaped(self, typed: str) -> int:
+        lines = typed.split("\n")
+        for count in range(1, len(lines)):
+            try:
+                self.members("\n".join(lines[:count]))
+            except ShapeError:
+                return count
+            except NotRead:
+                continue  # cut off in the middle of a formula
+        return len(lines)
 
     def _lines(self, typed: str) -> list[Line]:
         members = self.members(typed)
@@ -176,6 +192,8 @@ class _Key:
         roots = [verdict.claim, *self.given]
         symbols = {repr(s): s for root in roots for s in _symbols(root) if s in root.free}
         finding = chains.finding_of(verdict, symbols, SIDES if is_statement else chains.YOURS)
+        if verdict.status == "unknown":
+            return replace(finding, detail=advice.UNDECIDED)
         for needed in verdict.assumptions:
             granted = [*self.given, *self.question.assumptions]
             if needed not in granted and not check(needed, None, granted, seconds=seconds):

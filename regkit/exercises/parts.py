@@ -98,11 +98,14 @@ class Number(Part):
         return f"Give {what}{f' ({self.unit})' if self.unit else ''}."
 
     def mark(self, typed: str) -> Report:
-        text = re.split("[=≈]", typed)[-1].strip().rstrip(".").removesuffix(self.unit).strip()
         many = isinstance(self.answer, list)
+        # "w = (1, 2)" and "w1 = 1, w2 = 2" lose their names alike.
+        text = re.sub(r"[^,;\n]*[=≈]" if many else r"(?s).*[=≈]", "", typed)
+        text = text.strip().rstrip(".").removesuffix(self.unit).strip()
         if "," in text and not many:
             return Report(WAITING, "Write the number with no commas, and a point for decimals.")
-        entries = re.split("[,;]", text.strip("()[]")) if many else [text]
+        between = "[,;]" if re.search("[,;]", text) else r"\s+"
+        entries = re.split(between, text.strip("()[] ")) if many else [text]
         try:
             return self._judged([_value(entry) for entry in entries])
         except ValueError:
@@ -202,5 +205,5 @@ def _value(text: str) -> float:
     try:
         return float(text.replace("−", "-"))
     except ValueError:
-        [[value]] = Example.of({}).floats(Reader().read(text)) or []
+        [[value]] = Example.of({}).floats(Reader().read(text.replace(" x ", " * "))) or []
         return value

@@ -50,7 +50,9 @@ def shape_of(op: str, args: tuple[Any, ...]) -> Shape:
             return a.shape
         case "add" | "sub", a, b:
             verb = "add {} and {}" if op == "add" else "subtract {1} from {0}"
-            need(a.shape == b.shape, f"cannot {verb}: the shapes differ", a, b)
+            is_shift = a.is_scalar != b.is_scalar and all(len(set(e.shape)) == 1 for e in (a, b))
+            advice = ".\nTo add a number to the diagonal, multiply it by I." * is_shift
+            need(a.shape == b.shape, f"cannot {verb}: the shapes differ{advice}", a, b)
             return a.shape
         case "mul", a, b:
             if a.is_scalar or b.is_scalar:

@@ -114,4 +114,4 @@ def undeclared(name: Name, at: int, is_called: bool = False) -> NotRead:
     shape = "n x d" if name.stem[0].isupper() else "n"
     ways = f'"let {name}: {shape}", "let {name}: scalar" or "let {name} = …"'
     ways = f'"let {name}(w) = …"' if is_called else ways
-    return NotRead(f"{name} is not declared: add a line such as {ways}", at)
+    return NotRead(f"{name} is not declared: add a line such as {ways}", at, str(name))

@@ -17,9 +17,10 @@ MAX_CHARACTERS, MAX_NESTING = 20_000, 30
 class NotRead(ValueError):
     """Text that is ambiguous, undeclared or beyond the checker. The reason says what to write."""
 
-    def __init__(self, reason: str, at: int = 0) -> None:
+    def __init__(self, reason: str, at: int = 0, undeclared: str = "") -> None:
         super().__init__(reason)
         self.reason, self.at = reason, at
+        self.undeclared = undeclared  # the name, if that is all that is amiss
         self.line, self.column, self.excerpt = 1, 1, ""
 
     def locate(self, text: str) -> NotRead:
