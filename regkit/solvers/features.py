@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from regkit.solvers.data.columns import FeatureMap, Function
+from regkit.solvers.data.columns import FeatureMap, Function, monomial_steps, monomials
 from regkit.solvers.data.inputs import Array, reserve, whole_number
-from regkit.solvers.numerics import monomials
 
 
 def polynomial(degree: int) -> "Polynomial":
@@ -30,7 +29,7 @@ class Polynomial(FeatureMap):
         Phi = np.empty((n, self.count(d)), order="F")
         if self.degree:
             Phi[:, :d] = X
-        for new, j, old in monomials.recipe(d, self.degree):
+        for new, j, old in monomial_steps(d, self.degree):
             np.multiply(Phi[:, j, None], Phi[:, old], out=Phi[:, new])
         return Phi
 
@@ -40,7 +39,7 @@ class Polynomial(FeatureMap):
     def labels(self, inputs: Sequence[str], count: int) -> tuple[str, ...]:
         return tuple(
             "*".join(inputs[j] + (f"^{k}" if k > 1 else "") for j, k in Counter(m).items())
-            for m in monomials.factors(len(inputs), self.degree)
+            for m in monomials(len(inputs), self.degree)
         )
 
     def __repr__(self) -> str:

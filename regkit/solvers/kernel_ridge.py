@@ -14,7 +14,7 @@ from regkit.solvers.fits.display import Summary, show
 from regkit.solvers.fits.linear import Fit, frozen
 from regkit.solvers.fits.path import Path, best_lam
 from regkit.solvers.kernels import CustomKernel, DotProduct, Kernel, as_kernel
-from regkit.solvers.numerics.linalg import EPS, Array, column_norms, norm, solve
+from regkit.solvers.numerics.linalg import EPS, Array, cholesky_solve, column_norms, norm
 from regkit.solvers.numerics.rank import variation
 from regkit.solvers.numerics.threads import all_threads, by_blocks, numerical
 from regkit.solvers.ridge import RidgeFit, ridge, ridge_path
@@ -25,7 +25,7 @@ def dual_solve(K: Array, y: Array, lam: float, intercept: bool) -> tuple[Array, 
     n, M = len(y), K
     M[np.diag_indices(n)] += lam
     R, failed = all_threads(n**3 / 3, lapack.dpotrf, M, overwrite_a=True, clean=False)  # M = RᵀR
-    of_y, of_one = solve(R, np.column_stack([y, np.ones(n)])).T  # M⁻¹y and M⁻¹1
+    of_y, of_one = cholesky_solve(R, np.column_stack([y, np.ones(n)])).T  # M⁻¹y and M⁻¹1
     b = of_y.sum() / of_one.sum() if intercept else 0.0
     alpha = of_y - b * of_one
     return np.full(n, np.nan) if failed else alpha, b

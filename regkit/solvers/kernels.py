@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 
 from regkit.solvers.data import inputs
-from regkit.solvers.data.columns import FeatureMap, Function
+from regkit.solvers.data.columns import FeatureMap, Function, monomials
 from regkit.solvers.features import Polynomial
-from regkit.solvers.numerics import monomials
 from regkit.solvers.numerics.gaussian import gaussian_exponents
 from regkit.solvers.numerics.linalg import Array
 from regkit.solvers.numerics.threads import numerical
@@ -75,7 +74,7 @@ class DotProduct(Kernel):
         values = inputs.table(X).values
         Phi = np.column_stack([np.ones(len(values)), Polynomial(self.degree)(values)])
         scales = []
-        for monomial in [(), *monomials.factors(values.shape[1], self.degree)]:
+        for monomial in [(), *monomials(values.shape[1], self.degree)]:
             powers = [self.degree - len(monomial), *Counter(monomial).values()]
             ways = math.factorial(self.degree) // math.prod(map(math.factorial, powers))
             scales.append(math.sqrt(ways * self.c ** powers[0]))

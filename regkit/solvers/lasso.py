@@ -11,7 +11,6 @@ from regkit.solvers.fits.display import MAX_ROWS, Summary, show
 from regkit.solvers.fits.linear import LinearFit, linear_fields
 from regkit.solvers.fits.path import Path, best_lam
 from regkit.solvers.numerics.active_set import ActiveSet, certified, screened
-from regkit.solvers.numerics.factors import QR
 from regkit.solvers.numerics.linalg import Array
 from regkit.solvers.numerics.reduction import Reduced
 from regkit.solvers.numerics.threads import by_blocks, numerical
@@ -19,21 +18,22 @@ from regkit.solvers.ols import least_squares
 
 
 def search(active: ActiveSet, lam: float) -> None:
-    """Find which weights are nonzero, and their signs s. Every step lowers the objective.
+    """An active-set method: guess which weights are nonzero, and their signs γ; mend the guess.
 
-    At the minimum, the pull g = X̃ᵀr is (lam/2) s on those "active" columns, and no larger than
-    lam/2 on the others. Given s the first condition is a linear system, so we solve it, and then
-    mend whatever shows that s was wrong.
+    The KKT conditions say that the correlation g = X̃ᵀr is (lam/2) γ on those active columns Z,
+    and at most lam/2 in size on the others. The first is a linear system for the active weights v.
+    Unlike coordinate descent, this ends at the exact minimum. Every step lowers the objective.
     """
     while True:
-        v = active.solve(lam)  # ZᵀZ v = Zᵀỹ - (lam/2) s, where Z holds the active columns
-        wrong_sign = v * active.s <= 0
+        v = active.solve(lam)  # ZᵀZ v = Zᵀỹ - (lam/2) γ
+        wrong_sign = v * active.signs <= 0  # a weight of 0 is not active either
         if wrong_sign.any():
             active.move_towards(v, wrong_sign)  # until a weight reaches 0; its column leaves
             continue
-        g = active.move_to(v)
-        too_strong = np.abs(g) > lam / 2 + active.rounding
-        if not active.admit(too_strong, g):  # they enter at weight 0, with the signs of g
+        active.move_to(v)
+        too_large = np.abs(active.g) > lam / 2 + active.rounding  # beyond g's rounding error
+        entered = active.admit(too_large, active.g)  # at weight 0, with the signs of g
+        if not entered:  # no column breaks the bound, so all the conditions hold
             return
 
 
@@ -47,6 +47,7 @@ def lasso(
     """
     lam = inputs.number(lam, "lam")
     design = read(X, y, intercept, weights, features, penalised=lam > 0)
+    # `screened` runs the search on the likeliest columns first, and checks the duality gap.
     solution, gap = screened(design, lam, search) if lam else (least_squares(design), 0.0)
     return LassoFit(**linear_fields(design, solution), lam=lam, gap=gap)
 
@@ -88,14 +89,14 @@ def lasso_path(
     cv_error = np.sum([_hidden_error(design, fold == j, lams) for j in range(k)], axis=0)
     lam = best_lam(lams, cv_error, design)
     w, gap = coefs[lams == lam][0], gaps[lams == lam][0]
-    solution = data.solution(w, data.residuals(w)[0])
+    solution = data.solution(w, data.r_and_Xtr(w)[0])
     best = LassoFit(**linear_fields(design, solution), lam=lam, gap=gap)
     return Path("Lasso", lams, coefs, intercepts, cv_error, best, f"{k}-fold", names, gaps)
 
 
 def _default_lams(data: Reduced) -> Array:
     """100 values down from the least lam that gives all zeros, and lower if units differ."""
-    active = ActiveSet(data, QR(data))
+    active = ActiveSet(data)
     lengths = data.lengths[active.varying]
     units = lengths.min() / lengths.max() if len(lengths) else 1.0
     lowest = (1e-2 if data.design.wide else 1e-3) * units

@@ -10,25 +10,30 @@ from regkit.solvers.fits.linear import linear_fields
 from regkit.solvers.inference import OLSFit
 from regkit.solvers.numerics import careful, threads
 from regkit.solvers.numerics.centred import Products
-from regkit.solvers.numerics.linalg import cholesky, solve
+from regkit.solvers.numerics.linalg import cholesky, cholesky_solve
 from regkit.solvers.numerics.solution import Solution
 
 
 def least_squares(design: Design, min_norm: bool = False) -> Solution:
-    """Solve X̃ᵀX̃ w = X̃ᵀỹ, where X̃ = X - μ and ỹ = y - ȳ. The intercept is then b = ȳ - μᵀw."""
-    with suppress(np.linalg.LinAlgError):  # raised if X̃ᵀX̃ has no inverse
-        centred = Products(design)  # centre, and form X̃ᵀX̃ and X̃ᵀỹ
-        R = cholesky(centred.XtX)  # Cholesky: X̃ᵀX̃ = RᵀR, with R triangular
-        w = solve(R, centred.Xty)
+    """Solve X̃ᵀX̃ w = X̃ᵀỹ, for the centred data X̃ = X - 1μᵀ and ỹ = y - ȳ1. (X̃ᵀỹ equals X̃ᵀy.)
+
+    `design` holds X and y, already checked. The Solution holds w and the offset b = ȳ - μᵀw.
+    """
+    with suppress(np.linalg.LinAlgError):  # if X̃ᵀX̃ has no inverse, skip to the last line
+        centred = Products(design)  # centre the data, and form X̃ᵀX̃ and X̃ᵀỹ
+        R = cholesky(centred.XtX)  # X̃ᵀX̃ = RᵀR, with R triangular (lecture 6)
+        w = cholesky_solve(R, centred.Xty)  # RᵀRw = X̃ᵀỹ
 
         # The residuals r = ỹ - X̃w should be orthogonal to every column. Whatever rounding has
         # left of X̃ᵀr, the same solve turns into a correction to w.
-        r, Xtr = centred.residuals(w)
-        w += solve(R, Xtr)
+        r, Xtr = centred.r_and_Xtr(w)
+        w += cholesky_solve(R, Xtr)
 
+        # Add the offset, and see that rounding has left about 13 digits. It usually has.
         if solution := careful.finish(centred, R, w, r):
             return solution
-    return careful.solve(design, min_norm=min_norm)  # nearly dependent columns: QR (lecture 6)
+    # The columns are dependent, or nearly so: start again with QR (lecture 6).
+    return careful.solve(design, min_norm=min_norm)
 
 
 @threads.numerical
@@ -43,8 +48,8 @@ def ols(
 ) -> OLSFit:
     """Minimise Σᵢ weightᵢ (yᵢ - b - xᵢᵀw)² over the coefficients w and the intercept b.
 
-    Dependent columns leave many minimisers. That is an error, unless `min_norm` asks for the
-    one with the smallest ‖w‖.
+    `weights` are those of the rows (lecture 4). Dependent columns leave many minimisers. That is
+    an error, unless `min_norm` asks for the one with the smallest ‖w‖.
 
     Derived in lectures/02-normal-equations and 03-offset; the standard errors and intervals in
     05-estimation-error; the minimum-norm solution in 06-singular-designs.

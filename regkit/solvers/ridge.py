@@ -12,27 +12,30 @@ from regkit.solvers.data.design import Design, read
 from regkit.solvers.fits.display import Summary, show
 from regkit.solvers.fits.linear import LinearFit, linear_fields
 from regkit.solvers.fits.path import Path, best_lam
-from regkit.solvers.numerics import careful, leave_one_out, reduction, spectrum, threads
+from regkit.solvers.numerics import careful, reduction, spectrum, threads
 from regkit.solvers.numerics.centred import Products
-from regkit.solvers.numerics.linalg import Array, cholesky, norm, solve
+from regkit.solvers.numerics.linalg import EPS, Array, cholesky, cholesky_solve, column_norms, norm
 from regkit.solvers.numerics.solution import Solution
 from regkit.solvers.ols import least_squares
 
 
 def penalised_least_squares(design: Design, lam: float) -> Solution:
     """Solve Pw = X̃ᵀỹ, where P = X̃ᵀX̃ + lam I. The steps are those of ols.py."""
-    with suppress(np.linalg.LinAlgError):  # raised if X is wide, or rounding made P singular
-        centred = Products(design)  # centre, and form X̃ᵀX̃ and X̃ᵀỹ
+    with suppress(np.linalg.LinAlgError):  # if these steps do not suit X, skip to the last line
+        centred = Products(design)  # centre the data, and form X̃ᵀX̃ and X̃ᵀỹ
         P = centred.XtX + lam * np.eye(design.d)
-        R = cholesky(P)
-        w = solve(R, centred.Xty)
+        R = cholesky(P)  # P = RᵀR
+        w = cholesky_solve(R, centred.Xty)
 
-        r, Xtr = centred.residuals(w)
-        w += solve(R, Xtr - lam * w)  # correct once: at the minimum, X̃ᵀr = lam w
+        # At the minimum the gradient, -2(X̃ᵀr - lam w), is zero. Correct w by what is left of it.
+        r, Xtr = centred.r_and_Xtr(w)
+        w += cholesky_solve(R, Xtr - lam * w)
 
         if solution := careful.finish(centred, R, w, r, lam):
             return solution
-    return careful.solve(design, lam)  # more columns than rows, or nearly dependent ones
+    # P always has an inverse. But with more columns than rows there is a smaller system to solve,
+    # and with nearly dependent ones rounding can hide a tiny lam.
+    return careful.solve(design, lam)
 
 
 @threads.numerical
@@ -70,7 +73,7 @@ def ridge_path(
     if not lams.all():
         least_squares(design)  # refuses lam = 0 if the columns are dependent
     coefs = svd.trusted_coefs(lams)  # V diag(s / (s² + lam)) Uᵀỹ
-    cv_error = leave_one_out.cv_error(svd, lams)  # the mean of (rᵢ / (1 - hᵢᵢ))²
+    cv_error = spectrum.leave_one_out(svd, lams)  # the mean of (rᵢ / (1 - hᵢᵢ))²
     lam = best_lam(lams, cv_error, design)
     solution = svd.solution(lam) if design.wide else penalised_least_squares(design, lam)
     best = RidgeFit(**linear_fields(design, solution), lam=lam)
@@ -111,12 +114,17 @@ class RidgeFit(LinearFit):
             sigma = math.hypot(self._misfit, math.sqrt(self.lam) * norm(self.coef)) / dof**0.5
         sigma = inputs.number(sigma, "sigma")
         if rows is None or not self.lam:
-            root = sigma * self._solution.plain_root()[self._ones :]
+            root = self._solution.plain_root()[self._ones :]
         else:  # the solver never factored P = rowsᵀ rows + lam I
             inputs.reserve(d, d, "The posterior covariance", "use fewer columns")
             R = np.linalg.qr(np.vstack([rows, math.sqrt(self.lam) * np.eye(d)]), mode="r")
-            root = sigma * np.linalg.inv(R)
-        return Posterior(self.coef, root @ root.T)
+            root = np.linalg.inv(R)
+            if not EPS * (column_norms(rows) * column_norms(root.T)).max() < 1e-8:
+                raise ValueError(
+                    f"At lam = {self.lam:g} the posterior covariance would rest on rounding errors "
+                    "in dependent columns; raise lam, drop a column or even out the weights."
+                )
+        return Posterior(self.coef, (sigma * root) @ (sigma * root).T)
 
     def _summary(self) -> Summary:
         return self._table("Ridge", [f"lam = {show(self.lam)}", *self._facts()])

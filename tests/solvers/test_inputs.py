@@ -208,10 +208,22 @@ def test_the_advice_on_dummy_columns_works_for_one_new_row(row, dtype):
     new = pd.DataFrame([X.iloc[row].to_dict()])
     with pytest.raises(ValueError) as refusal:
         rk.ols(X, y)
-    names = {"pd": pd, "X": X, "new": new}
+    names = {"pd": pd, "X": X, "new": new, "c": "town"}
     old_rows, new_rows = (eval(code, names) for code in str(refusal.value).split("`")[1::2])
     fit = rk.ols(old_rows, y)
     assert_allclose(fit.predict(new_rows), (y - fit.residuals)[[row]])
     with pytest.raises(ValueError, match="lacks 'town_b'") as refusal:
         fit.predict(pd.get_dummies(new, drop_first=True))
     assert eval(str(refusal.value).split("`")[1], names).equals(new_rows)
+
+
+@pytest.mark.parametrize("dtype", [str, "category"])
+@pytest.mark.parametrize("level", ["A", "z", None])
+def test_the_advice_on_dummy_columns_does_not_take_an_unseen_level_for_the_baseline(level, dtype):
+    X = frame.assign(town=list("cabcabca")).astype({"town": dtype})
+    with pytest.raises(ValueError) as refusal:
+        rk.ols(X, y)
+    names = {"pd": pd, "X": X, "new": frame[:2].assign(town=["a", level]), "c": "town"}
+    old_rows, new_rows = (eval(code, names) for code in str(refusal.value).split("`")[1::2])
+    with pytest.raises(ValueError, match="missing value.*row 1, column 'town_b'"):
+        rk.ols(old_rows, y).predict(new_rows)

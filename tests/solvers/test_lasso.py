@@ -70,6 +70,13 @@ def test_raw_powers(points, degree, lam):
     assert max(fit.gap, lasso_gap(X, y, lam, fit.coef)) < 1e-10
 
 
+@pytest.mark.parametrize("lam", [1e-14, 1e-10, 1e-6])
+def test_a_tiny_lam_on_an_exact_fit(lam):
+    X, target = np.c_[x, baths, e] / 7, 0.3 * x - 1.1 * baths
+    fit = rk.lasso(X, target, lam)
+    assert max(fit.gap, lasso_gap(X, target, lam, fit.coef)) < 1e-10
+
+
 def test_one_column_is_soft_thresholding():
     pull = (x - x.mean()) @ y
     for lam in (0, 1e-300, 50, 2 * pull, 1e300):

@@ -26,6 +26,10 @@ def test_hard_problems_match_exact_arithmetic(seed):
     assert_allclose(fit.predict(X), exact.predict(X), atol=1e-9 * np.abs(y).max())
 
 
+def test_leave_one_out_where_a_wide_row_has_a_leverage_near_one():
+    test_path_matches_exact_refits(114)
+
+
 @seeds(24)
 def test_path_matches_exact_refits(seed):
     X, y, options = hard_problem(seed, *SHAPES[seed % 4], dependent=True)
@@ -114,6 +118,17 @@ def test_posterior(X):
     assert_allclose(cov, 4 * exact.inverse().astype(float)[1:, 1:], atol=1e-13)
     variance = (x @ exact.residuals**2 + 3 * exact.coef @ exact.coef) / 7
     assert_allclose(fit.posterior().cov, cov * variance / 4, atol=1e-13)
+
+
+@pytest.mark.parametrize("lam", 10.0 ** np.arange(-36, 0, 3))
+@pytest.mark.parametrize("X", [np.c_[x, x, baths], np.c_[x, x, np.eye(8)]], ids=["tall", "wide"])
+def test_posterior_of_duplicate_columns_is_right_or_refused(X, lam):
+    fit, exact = rk.ridge(X, y, lam), Exact(X, y, lam).inverse().astype(float)[1:, 1:]
+    scale = np.sqrt(np.outer(exact.diagonal(), exact.diagonal()))
+    try:
+        assert_allclose(fit.posterior(1).cov / scale, exact / scale, atol=1e-8)
+    except ValueError as error:
+        assert lam < 1e-13 and "raise lam" in str(error)
 
 
 def test_default_lams_run_from_nothing_to_least_squares():

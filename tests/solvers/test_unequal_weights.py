@@ -91,3 +91,34 @@ def test_any_weights_give_the_right_ridge_or_are_named(seed):
     else:
         assert_allclose(path.coefs[0], exact, 0, 1e-6 * abs(exact).max())
         assert_allclose(path.cv_error, leave_one_out(X, y[:n], lam, **options), rtol=1e-6)
+
+
+@pytest.mark.parametrize("seed", [31, 262, 327, 557, 613, 751, 831, 992])
+def test_heavy_rows_with_zeros_give_eight_digits_or_are_named(seed):
+    # Of 1,200 such problems, these kept the fewest digits under a plain QR and SVD.
+    rng = np.random.default_rng(seed)
+    n, d = [(6, 8), (7, 3), (6, 5), (7, 5)][seed % 4]
+    X = rng.normal(size=(n, d))
+    X = [X, X.round(), X, np.c_[X[:, 0] > 0, X[:, 1:]]][seed // 4 % 4]
+    target, intercept = rng.normal(size=n), rng.random() < 0.7
+    digits = rng.choice([8, 12, 16, 20, 24, 30, 40])
+    if rng.random() < 0.4:
+        weights = 10 ** rng.uniform(0, digits, n)
+    else:
+        weights = np.where(rng.permutation(n) < rng.integers(1, 4), 10.0**digits, 1)
+    options, lam = {"weights": weights, "intercept": intercept}, 10.0 ** rng.integers(-4, 3)
+    exact = Exact(X, target, lam, **options).coef
+    try:
+        path = rk.ridge_path(X, target, [lam], **options)
+    except ValueError as error:
+        assert seed in (327, 613) and "weights are so unequal" in str(error)
+    else:
+        assert_allclose(path.coefs[0], exact, 0, 1e-8 * abs(exact).max())
+        assert_allclose(path.cv_error, leave_one_out(X, target, lam, **options), rtol=1e-8)
+
+
+@pytest.mark.parametrize("unit", [1e-160, 1e-20, 1e20])
+def test_unequal_weights_with_unequal_units(unit):
+    X, weights = np.c_[x, unit * baths], np.where(x == 3, 1e14, 1.0)
+    path = rk.ridge_path(X, y, [0], weights=weights)
+    assert_allclose(path.coefs[0], Exact(X, y, weights=weights).coef, 1e-11)

@@ -1,7 +1,8 @@
 """The way from the caller's inputs to the columns of a fit."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import combinations_with_replacement
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -84,6 +85,22 @@ def feature_map(features: Any) -> FeatureMap:
     if not callable(features) or getattr(features, "__module__", "") == "regkit.solvers.features":
         raise ValueError("features must be rk.polynomial(degree), rk.basis(...) or a function.")
     return Function(features)
+
+
+def monomials(d: int, degree: int) -> list[tuple[int, ...]]:
+    """The monomials of d inputs, lowest degree first, without 1. (0, 0, 1) is x0² x1."""
+    return [m for k in range(1, degree + 1) for m in combinations_with_replacement(range(d), k)]
+
+
+def monomial_steps(d: int, degree: int) -> Iterator[tuple[slice, int, slice]]:
+    """The steps Φ[:, new] = X[:, j] * Φ[:, old] that make all the monomials from the inputs."""
+    starts, end = list(range(d)), d
+    for _ in range(degree - 1):
+        old_end = end
+        for j in range(d):
+            old = slice(starts[j], old_end)
+            starts[j], end = end, end + old_end - starts[j]
+            yield slice(starts[j], end), j, old
 
 
 class Columns(NamedTuple):

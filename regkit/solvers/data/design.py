@@ -72,14 +72,16 @@ class Design:
             y *= root
         return root, X, y
 
-    def subset(self, rows: Array | slice, columns: Columns | None = None) -> "Design":
-        """The same problem on some of the rows, perhaps with other features."""
-        table = self.table._replace(values=self.raw[rows])
+    def subset(self, rows: Array) -> "Design":
+        """The same problem on some of the rows."""
         weights = None if self.weights is None else self.weights[rows]
-        return Design(table, self.y[rows], weights, columns or self.columns)
+        table = self.table._replace(values=self.raw[rows])
+        return Design(table, self.y[rows], weights, self.columns)
 
-    def unweighted(self, columns: Columns) -> "Design":
-        return Design(self.table._replace(values=self.raw), self.y, None, columns)
+    def redone(self, weights: Array | None, **columns: Any) -> "Design":
+        """The same rows with other weights, and perhaps with changes to their Columns."""
+        table = self.table._replace(values=self.raw)
+        return Design(table, self.y, weights, self.columns._replace(**columns))
 
     def precision(self) -> Array:
         """How far each column may lie, relatively, from the numbers that it was rounded from."""

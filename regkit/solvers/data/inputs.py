@@ -16,8 +16,12 @@ norm = partial(scipy.linalg.norm, check_finite=False)  # right even where square
 EPS = 2.0**-52  # the relative spacing of floats
 MEMORY_LIMIT = 4 * 2**30  # bytes in any one matrix that a solver builds
 
-# On its own, a new row has one level of each category, and so would get no dummy columns at all.
-_NEW_DUMMIES = "`pd.get_dummies(pd.concat([X, new]), drop_first=True).tail(len(new))`"
+# New rows look their level up among the old. get_dummies on them would take an unseen level, or the
+# only level of a single row, for the baseline.
+_NEW_DUMMIES = (
+    "`new.join(pd.get_dummies(X[[c]]).groupby(X[c]).max(), on=c)` for each such column name c "
+    "(a level that X never had gives NaN)"
+)
 _DUMMIES = (
     "make 0/1 columns with `pd.get_dummies(X, drop_first=True)`, "
     f"and for new rows with {_NEW_DUMMIES}"
@@ -219,7 +223,7 @@ def new_rows(X: Any, names: tuple[str, ...] | None, d: int, check_finite: bool =
         if missing := [name for name in names if name not in given]:
             raise ValueError(
                 f"X lacks {listing(missing)}; the fit needs {listing(names)}. If these are dummy "
-                f"columns, code the new rows together with the old: {_NEW_DUMMIES}."
+                f"columns, code the new rows with {_NEW_DUMMIES}."
             )
         if (wanted := [given[name] for name in names]) != labels:
             X = {label: X[label] for label in wanted} if isinstance(X, Mapping) else X[wanted]

@@ -1,7 +1,8 @@
 """What every fit has, and what a linear fit adds. A fit keeps none of the caller's arrays."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,7 @@ class Fit(Displayed):
     _spread: float  # √(total sum of squares)
     _columns: Columns
 
-    @property
+    @cached_property
     def _misfit(self) -> float:
         """√RSS."""
         return norm(self.residuals)  # type: ignore[attr-defined]
@@ -52,13 +53,9 @@ class LinearFit(Fit):
     coef: Array
     intercept: float
     residuals: Array  # y - predict(X), unweighted
-    _weighted_misfit: float
+    _misfit: float = field()  # weighted
     _solution: Solution
     _root_total: float  # √(Σ weights)
-
-    @property
-    def _misfit(self) -> float:
-        return self._weighted_misfit
 
     @property
     def _ones(self) -> int:
@@ -128,7 +125,7 @@ def linear_fields(design: Design, solution: Solution) -> dict[str, Any]:
         "coef": w,
         "intercept": float(b),
         "residuals": r,
-        "_weighted_misfit": misfit,
+        "_misfit": misfit,
         "_solution": solution,
         "_root_total": design.root_total,
     }

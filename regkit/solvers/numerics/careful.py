@@ -54,10 +54,7 @@ def finish(centred: Products, R: Array, w: Array, r: Array, lam: float = 0.0) ->
         if design.large and not lam and in_columns < 5 * limit:
             return centred.solve_again(root, w)
 
-    R = np.column_stack([R, R @ w])
-    if design.ones:
-        first = design.root_total * np.concatenate(([1], centred.x_left, [centred.y_left]))
-        R = np.vstack([first, np.column_stack([0 * w, R])])
+    R = centred.triangle(R, R @ w)[:-1]
     return _refine(design, lam, R, column_norms(R[:, :-1]))
 
 
@@ -78,13 +75,13 @@ def solve(design: Design, lam: float = 0.0, min_norm: bool = False) -> Solution:
 
     if not (lam or min_norm):
         if design.unequal:  # positive weights cannot make columns dependent
-            solve(design.unweighted(design.columns))
+            solve(design.redone(None))
             raise rank.lost_in_rounding(design, lam)
         if dependent is None:
             raise rank.too_few_rows(design)
         raise rank.name_dependence(design, R[:k, :k], noise, dependent)
     if design.columns.origin is not None:  # the norm to minimise is that of the plain coefficients
-        design, factor = design.subset(slice(None), design.columns._replace(origin=None)), None
+        design, factor = design.redone(design.weights, origin=None), None
     data = reduction.Reduced(design, factor)
     return (lam and spectrum.solve_wide(data, lam)) or spectrum.Spectrum(data).solution(lam)
 

@@ -12,7 +12,7 @@ from scipy.linalg import LinAlgError
 
 from regkit.solvers.data.design import Design
 from regkit.solvers.data.inputs import reserve
-from regkit.solvers.numerics.linalg import HUGE, TINY, Array, cholesky, invert, solve
+from regkit.solvers.numerics.linalg import HUGE, TINY, Array, cholesky, cholesky_solve, invert
 from regkit.solvers.numerics.solution import Solution
 from regkit.solvers.numerics.threads import by_blocks
 
@@ -31,7 +31,7 @@ class Centred:
     x_left: Array
     y_left: float
 
-    def residuals(self, w: Array) -> tuple[Array, Array]:
+    def r_and_Xtr(self, w: Array) -> tuple[Array, Array]:
         """r = ỹ - X̃w, unweighted, and X̃ᵀr."""
         design, r = self.design, np.empty(self.design.n)
         small = np.abs(design.mu) * design.root_total <= SMALL_OFFSET * self.lengths
@@ -97,6 +97,13 @@ class Products(Centred):
         XtX -= x_sum[:, None] * self.x_left
         self.XtX, self.Xty, self.yty = XtX, Xty - x_sum * self.y_left, yty - y_sum * self.y_left
 
+    def triangle(self, R: Array, z: Array) -> Array:
+        """The R of [1 X y] = QR, from the R of X̃ and z = Qᵀỹ."""
+        whole = np.zeros((len(R) + 2, len(R) + 2))
+        whole[0] = self.design.root_total * np.concatenate(([1], self.x_left, [self.y_left]))
+        whole[1:-1, 1:-1], whole[1:-1, -1], whole[-1, -1] = R, z, max(self.yty - z @ z, 0) ** 0.5
+        return whole if self.design.ones else whole[1:, 1:]
+
     def solve_again(self, root: Array, w: Array) -> Solution:
         """Correct w and root = R⁻¹ by a fit to Q = X̃R⁻¹, which is too near orthonormal to lose."""
         design, r, left = self.design, np.empty(self.design.n), self.x_left @ root
@@ -108,5 +115,5 @@ class Products(Centred):
 
         QtQ, Qtr, total = map(sum, zip(*by_blocks(part, design.n, design.d), strict=True))
         R = cholesky(QtQ - design.root_total**2 * np.outer(left, left))
-        step = root @ solve(R, Qtr - total * left)
+        step = root @ cholesky_solve(R, Qtr - total * left)
         return self.solution(w + step, r / design.root, root @ invert(R))

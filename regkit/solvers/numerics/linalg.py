@@ -16,7 +16,7 @@ cholesky = partial(scipy.linalg.cholesky, check_finite=False)  # the solvers che
 TINY, HUGE = 1e-120, 1e120
 
 
-def solve(R: Array, b: Array) -> Array:
+def cholesky_solve(R: Array, b: Array) -> Array:
     """The w for which RᵀRw = b, by two triangular solves."""
     return lapack.dpotrs(R, b)[0]
 

@@ -8,26 +8,35 @@ import math
 from contextlib import suppress
 
 import numpy as np
-from scipy.linalg import LinAlgError, blas, lapack, solve_triangular
+from scipy.linalg import LinAlgError, blas, lapack, qr
 
 from regkit.solvers.data.design import Design
 from regkit.solvers.numerics.centred import LARGE_LOSS, Centred, Products
-from regkit.solvers.numerics.linalg import TINY, Array, cholesky, column_norms, invert
+from regkit.solvers.numerics.linalg import TINY, Array, cholesky, column_norms, invert, norm
 from regkit.solvers.numerics.threads import by_blocks
 
 
 class Reduced(Centred):
     """X̃ and ỹ on at most d + 1 rows. R is that of `householder`, if it is at hand."""
 
+    X: Array
+    y: Array
+    mirror: Array | None = None  # the v of `_reflect`
+    products: Products | None = None  # if they were accurate enough to start from
+
     def __init__(self, design: Design, R: Array | None = None) -> None:
         self.design = design
-        self.products: Products | None = None  # if they were accurate enough to start from
-        self.mirror: Array | None = None
         self.complete = design.d + design.ones >= design.n  # there are no rows to spare
         if self.complete:
             self._reflect()
-        elif R is not None or not self._by_cholesky():
-            R = householder(design) if R is None else R
+        elif design.unequal:  # light rows keep their digits only if the longest columns go first
+            self._reflect()
+            Q, R, order = qr(self.X, mode="economic", pivoting=True, check_finite=False)
+            z = self.y @ Q
+            self.X = np.vstack([R[:, np.argsort(order)], np.zeros(design.d)])
+            self.y = np.append(z, norm(self.y - Q @ z))
+        else:
+            R = self._factor() if R is None else R
             self._set_aside_intercept(R[:, 0], R[:, design.ones : -1], R[:, -1])
         self.lengths = column_norms(self.X)
 
@@ -36,18 +45,16 @@ class Reduced(Centred):
         self.X, self.y = X[ones:], y[ones:]
         self.x_left, self.y_left = (X[0] / one[0], y[0] / one[0]) if ones else (0 * X[0], 0.0)
 
-    def _by_cholesky(self) -> bool:
-        """R from X̃ᵀX̃ = RᵀR, unless forming that costs too many digits."""
+    def _factor(self) -> Array:
+        """R from X̃ᵀX̃ = RᵀR; or by reflections, if forming that costs too many digits."""
         with suppress(LinAlgError):
             centred = Products(self.design)
             R = cholesky(centred.XtX)
             inflation = (column_norms(invert(R).T) * centred.lengths).max() ** 2
             if inflation < LARGE_LOSS and R.diagonal().min() ** 2 > TINY:
-                z = solve_triangular(R, centred.Xty, trans="T", check_finite=False)
-                self.X = np.vstack([R, np.zeros(len(R))])
-                self.y = np.append(z, math.sqrt(max(centred.yty - z @ z, 0)))
-                self.products, self.x_left, self.y_left = centred, centred.x_left, centred.y_left
-        return self.products is not None
+                self.products = centred
+                return centred.triangle(R, lapack.dtrtrs(R, centred.Xty, trans=True)[0])
+        return householder(self.design)
 
     def _reflect(self) -> None:
         """Only the first reflection of a QR, I - vvᵀ, which takes the ones to the first row."""

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regkit.solvers.data.columns import Columns
-from regkit.solvers.numerics import monomials, twofold
+from regkit.solvers.data.columns import Columns, monomial_steps, monomials
+from regkit.solvers.numerics import twofold
 from regkit.solvers.numerics.linalg import Array, column_norms
 from regkit.solvers.numerics.threads import by_blocks
 
@@ -68,7 +68,7 @@ class Solution(NamedTuple):
         features, origin = self.columns.features, self.columns.origin
         if features is None or origin is None:
             return high
-        return monomials.multiply_out((high, low), origin, features.degree)
+        return _multiply_out((high, low), origin, features.degree)
 
     def plain_root(self) -> Array:
         """The root for the caller's own columns, the intercept first."""
@@ -93,5 +93,32 @@ def exact_rows(columns: Columns, raw: Array, data: Sequence[Array], means: Array
     if features is not None and features.degree:
         origin = np.zeros(1) if columns.origin is None else columns.origin
         low = low + np.zeros_like(high)
-        low[:, ones : ones + d] += monomials.rounding_errors(raw, origin, features.degree, data[0])
+        low[:, ones : ones + d] += _rounding_errors(raw, origin, features.degree, data[0])
     return high, low
+
+
+def _rounding_errors(X: Array, origin: Array, degree: int, Phi: Array) -> Array:
+    """The exact monomials of X - origin, less their rounded values Φ."""
+    d, low = X.shape[1], np.zeros_like(Phi)
+    low[:, :d] = twofold.two_sum(X.astype(float), -origin)[1]
+    for new, j, old in monomial_steps(d, degree):
+        factor = Phi[:, j, None], low[:, j, None]
+        low[:, new] = twofold.multiply(factor, (Phi[:, old], low[:, old]))[1]
+    return np.where(np.isfinite(low), low, 0.0)
+
+
+def _multiply_out(coefs: twofold.Pair, origin: Array, degree: int) -> Array:
+    """Coefficients of 1 and the monomials of x, from those of x - origin (Horner's rule)."""
+    high, low = coefs[0].copy(), coefs[1].copy()
+    terms = [(), *monomials(len(origin), degree)]
+    position = {m: i for i, m in enumerate(terms)}
+    for j, centre in enumerate(origin):
+        having = [m for m in terms if j in m]
+        upper = np.array([position[m] for m in having])
+        lower = np.array([position[m[: m.index(j)] + m[m.index(j) + 1 :]] for m in having])
+        powers = np.array([m.count(j) for m in having])
+        for k in range(degree, 0, -1):
+            source, target = upper[powers >= k], lower[powers >= k]
+            term = twofold.multiply((high[source], low[source]), (-centre, 0 * centre))
+            high[target], low[target] = twofold.add((high[target], low[target]), term)
+    return high

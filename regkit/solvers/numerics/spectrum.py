@@ -1,19 +1,21 @@
 """The singular value decomposition of the centred design, X̃ = U diag(s) Vᵀ.
 
 It gives the minimum-norm solution (lecture 6) and, along each singular direction, ridge's
-shrinkage s² / (s² + lam) for every lam at once (lecture 7).
+shrinkage s² / (s² + lam) for every lam at once (lecture 7), with its leave-one-out error.
 """
 
 import numpy as np
 from scipy.linalg import lapack, solve_triangular
 
+from regkit.solvers.data.design import Design
 from regkit.solvers.numerics import rank
-from regkit.solvers.numerics.linalg import EPS, HUGE, TINY, Array, column_norms, norm
+from regkit.solvers.numerics.linalg import EPS, HUGE, TINY, Array, column_norms, invert, norm
 from regkit.solvers.numerics.reduction import Reduced
 from regkit.solvers.numerics.solution import Solution
-from regkit.solvers.numerics.threads import all_threads
+from regkit.solvers.numerics.threads import all_threads, by_blocks
 
 BLUR_LIMIT = 1e-5  # the most that rounding may move a fit, relative to y
+NUDGE_LIMIT = 1e-9  # the most that it may be seen to move coefficients, under unequal weights
 SAFE_TO_SQUARE = 1e-5  # the least s² / max s² at which the eigenvalues of MMᵀ keep 11 digits
 GRADED = 1e-4  # the least s / max s at which the usual SVD keeps 12
 HALF_THE_DIGITS = 1e-8
@@ -37,6 +39,7 @@ class Spectrum:
         quick = _by_squaring(M, norm(noise)) if hopeful else None
         self.U, self.s, self.V = quick or self._within_rank(M, noise)
         self.rank, self.z = len(self.s), y @ self.U
+        self.z += (y - self.U @ self.z) @ self.U  # or heavy rows would leak into the small entries
         self.least_lam = self._least_lam(noise)
 
     def _least_lam(self, noise: Array) -> float:
@@ -45,9 +48,8 @@ class Spectrum:
         powers = columns.features is not None and columns.features.powers and columns.origin is None
         if self.rank < min(len(self.U), design.d) and (design.unequal or powers):
             # Neither weights nor the origin of a polynomial can change the true rank.
-            if powers:
-                columns = columns._replace(ones=1, origin=design.raw.mean(axis=0, dtype=float))
-            if Spectrum(Reduced(design.unweighted(columns))).rank > self.rank:
+            centred = {"ones": 1, "origin": design.raw.mean(axis=0, dtype=float)} if powers else {}
+            if Spectrum(Reduced(design.redone(None, **centred))).rank > self.rank:
                 return (norm(noise) / BLUR_LIMIT) ** 2
         if design.root[0] * HALF_THE_DIGITS < design.root[-1]:  # the lightest row keeps its digits
             return 0.0
@@ -91,7 +93,12 @@ class Spectrum:
         if design.columns.features is not None:  # they were rounded before they were centred
             lengths = rank.uncentred(design, lengths)
         blur = EPS * (np.abs(coefs) @ lengths) / rank.variation(design)
-        return ~(margin * blur < BLUR_LIMIT) | (lams < self.least_lam)
+        lost = ~(margin * blur < BLUR_LIMIT) | (lams < self.least_lam)
+        if design.unequal:  # a nudge to the weights changes the rounding, but not the true fits
+            nudged = design.redone(design.root**2 * (1 + 1e-13 * np.cos(np.arange(design.n))))
+            change = column_norms((Spectrum(Reduced(nudged)).coefs(lams) - coefs).T)
+            lost |= ~(margin * change <= NUDGE_LIMIT * column_norms(coefs.T))
+        return lost
 
     def trusted_coefs(self, lams: Array) -> Array:
         coefs = self.coefs(lams)
@@ -102,7 +109,7 @@ class Spectrum:
     def solution(self, lam: float) -> Solution:
         reduced, w = self.reduced, self.trusted_coefs(np.array([lam]))[0]
         root = self.V / np.hypot(self.s, np.sqrt(lam))
-        solution = reduced.solution(w, reduced.residuals(w)[0], root)
+        solution = reduced.solution(w, reduced.r_and_Xtr(w)[0], root)
         return solution._replace(rows=reduced.X if lam else None)
 
 
@@ -145,3 +152,75 @@ def solve_wide(reduced: Reduced, lam: float) -> Solution | None:
     correction = lapack.dpotrs(R, y - X @ w - lam * alpha)[0]
     r = reduced.restore_rows(lam * (alpha + correction)) / reduced.design.root
     return reduced.solution(w + correction @ X, r)._replace(rows=X)
+
+
+def leave_one_out(svd: Spectrum, lams: Array) -> Array:
+    """The weighted mean of (rᵢ / (1 - hᵢᵢ))², for each lam.
+
+    Both r and 1 - h are built from the share of each direction that ridge leaves unfitted,
+    lam / (s² + lam), so that neither is a difference of nearly equal numbers.
+    """
+    design, s, roots = svd.design, svd.s[:, None], np.sqrt(lams)
+    if svd.reduced.complete and svd.rank == len(svd.z):  # only ratios matter: avoid underflow
+        unfitted = (np.hypot(s.min(), roots) / np.hypot(s, roots)) ** 2
+    else:
+        unfitted = (roots / np.hypot(s, roots)) ** 2
+    parts = _wide_errors(svd, unfitted) if svd.reduced.complete else _tall_errors(svd, unfitted)
+    error = np.sum([(lengths / design.root_total) ** 2 for lengths, _ in parts], axis=0)
+    # With a leverage of almost 1 the formula is 0/0, so those rows are really left out.
+    for i in np.flatnonzero(np.concatenate([doubtful for _, doubtful in parts])):
+        error += (np.sqrt(design.share[i]) * _left_out(design, int(i), lams)) ** 2
+    return error
+
+
+def _errors(r: Array, room: Array, doubtful: Array) -> tuple[Array, Array]:
+    """The length of r / (1 - h) for each lam, without the doubtful rows; and those rows."""
+    r /= room
+    r[doubtful] = 0
+    return column_norms(r), doubtful
+
+
+def _wide_errors(svd: Spectrum, unfitted: Array) -> list:
+    """Here U spans every direction. Those beyond the rank are wholly unfitted."""
+    U = svd.reduced.restore_rows(svd.U)
+    unfitted = np.vstack([unfitted, np.ones((len(svd.z) - svd.rank, unfitted.shape[1]))])
+    r, room = U @ (unfitted * svd.z[:, None]), (U * U) @ unfitted
+    return [_errors(r, room, ~(room > HALF_THE_DIGITS * unfitted.max(axis=0)).all(axis=1))]
+
+
+def _tall_errors(svd: Spectrum, unfitted: Array) -> list:
+    """Here U is made a block at a time. A last column adds what lies outside its span."""
+    design, reduced, k = svd.design, svd.reduced, svd.rank
+    Q, R = np.linalg.qr(reduced.X[:-1, svd.basis])
+    to_U = np.zeros((design.d, k + 1))
+    to_U[svd.basis, :k] = invert(R) @ (Q.T @ svd.U[:, :k])
+    # 1 - hᵢᵢ must stand eight digits clear of the rounding in U.
+    kappa = (reduced.lengths * column_norms(to_U.T)).max(initial=1.0)
+    doubt = min(EPS * (kappa**2 if reduced.products else kappa) / HALF_THE_DIGITS, 1e-2)
+    unfitted = np.vstack([unfitted, np.ones(unfitted.shape[1])])
+    missed, least = unfitted * np.append(svd.z[:k], 1)[:, None], unfitted.sum(axis=0).argmin()
+
+    def part(rows: slice) -> tuple[Array, Array]:
+        one, X, y = design.block(rows)
+        U = X @ to_U
+        U -= np.outer(one, reduced.x_left @ to_U)
+        squares = U * U
+        squares[:, k] = 1 - design.ones * design.share[rows] - np.einsum("ij,ij->i", U, U)
+        U[:, k] = y - reduced.y_left * one - U[:, :k] @ svd.z[:k]
+        r, room = U @ missed, squares @ unfitted
+        return _errors(r, room, room[:, least] < doubt)
+
+    return by_blocks(part, design.n, max(design.d, unfitted.shape[1]) // 2)
+
+
+def _left_out(design: Design, i: int, lams: Array) -> Array:
+    """Row i's error, for each lam, in a fit to all the other rows."""
+    rest = Reduced(design.subset(np.arange(design.n) != i))
+    svd = Spectrum(rest)
+    if svd.rank < design.d and not lams.all():
+        row = i if design.used is None else design.used[i]
+        raise ValueError(
+            f"Without row {row} the fit at lam = 0 is not unique (the row has leverage 1), so it "
+            "has no leave-one-out error; use lams above 0."
+        )
+    return rest.errors(design.X[[i]], design.y[[i]], svd.trusted_coefs(lams))[0]
