@@ -78,7 +78,7 @@ class KernelFit(Fit):
         def part(rows: slice) -> Array:
             return np.dot(self.kernel.matrix(new[rows], self._X), self.alpha)
 
-        values = np.concatenate(by_blocks(part, len(new), self.n, at_least=32))
+        values = np.concatenate(by_blocks(part, len(new), self.n, at_least=96))
         inputs.require_finite(values[:, None], None, "The kernel at X")
         return self.intercept + values
 

@@ -282,3 +282,8 @@ def test_many_nearly_dependent_rows(gap, weights):
     assert_allclose(parameters(fit), exact.theta, rtol=1e-12)
     assert_allclose(fit.stderr, exact.stderrs()[1:] * math.sqrt(4 / 39_996), rtol=1e-12)
     assert_allclose(fit.residuals, exact.residuals[rows], atol=1e-12)
+
+
+def test_powers_of_a_column_that_varies_only_by_rounding_are_refused():
+    with pytest.raises(ValueError, match="constant"):
+        rk.ols(1 + x % 4 * 2.0**-52, y, features=rk.polynomial(2))

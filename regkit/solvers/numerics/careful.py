@@ -30,12 +30,7 @@ def finish(centred: Products, R: Array, w: Array, r: Array, lam: float = 0.0) ->
     deviations = np.sqrt(np.einsum("ij,ij->i", root, root))  # standard errors, over σ
     # A column, against the part that the others do not explain. Forming X̃ᵀX̃ squares this loss.
     in_columns = (lengths * deviations).max()
-    # What is new in a column must be more than the rounding of its entries, or underflow.
-    rounding = design.table.precision if design.columns.features is None else design.precision()
-    blur = rounding * np.hypot(lengths, design.root_total * design.mu)
-    if not (in_columns**2 < USEFUL and norm(blur * deviations) < 0.1):
-        return None
-    if not R.diagonal().min() ** 2 > TINY:
+    if not (in_columns**2 < USEFUL and R.diagonal().min() ** 2 > TINY):
         return None
 
     rss = r @ (r if design.weights is None else design.weights * r)
@@ -47,13 +42,17 @@ def finish(centred: Products, R: Array, w: Array, r: Array, lam: float = 0.0) ->
     in_intercept = (abs(design.y_bar) + norm(design.mu * w)) / max(abs(b), noise)
     # Multiplying out a polynomial about its origin takes digits to spare.
     limit = LARGE_LOSS if design.large else LOSS if design.columns.origin is None else 0
-    if in_residuals < limit and in_intercept < limit:
+    # What is new in a column must be more than the rounding of its entries.
+    rounding = np.max(design.table.precision) * design.root_total * design.mu
+    if norm(rounding * deviations) < 0.1 and in_residuals < limit and in_intercept < limit:
         # The correction won back the square for w, but not for the standard errors.
         if (in_columns if lam else in_columns**2) < limit:
             return centred.solution(w, r, root)
         if design.large and not lam and in_columns < 5 * limit:
             return centred.solve_again(root, w)
 
+    if rank.first_dependent(R, rank.noise(design, lengths)) is not None:
+        return None
     R = centred.triangle(R, R @ w)[:-1]
     return _refine(design, lam, R, column_norms(R[:, :-1]))
 

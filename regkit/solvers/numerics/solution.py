@@ -53,9 +53,9 @@ class Solution(NamedTuple):
             if large_terms:
                 A = exact_rows(self.columns, raw[rows], [Phi[rows]], self.mu)
                 return finish(twofold.product(A, M, np.append([0.5] * ones, self.scales))[0])
-            if large_offset:
-                return finish((Phi[rows] - self.mu) @ rest + first)
-            return finish(Phi[rows] @ rest + at_zero)
+            product = (Phi[rows] - self.mu if large_offset else Phi[rows]) @ rest
+            product += first if large_offset else at_zero
+            return finish(product)
 
         return np.concatenate(by_blocks(part, *Phi.shape))
 
