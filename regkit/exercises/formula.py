@@ -126,6 +126,8 @@ class _Key:
         is_unknown = self.start.op == "symbol" and all(self.start not in g.free for g in self.given)
         self.solved = {self.start: self.answer} if is_unknown else {}
         self.question = self._check(self.start, self.answer, SECONDS / 4)
+        # The question takes its own inverses to exist, so a counterexample must have them too.
+        self.given += self.question.assumptions
 
     def verify(self) -> None:
         if self.question.status == "refuted":
@@ -195,8 +197,7 @@ class _Key:
         if verdict.status == "unknown":
             return replace(finding, detail=advice.UNDECIDED)
         for needed in verdict.assumptions:
-            granted = [*self.given, *self.question.assumptions]
-            if needed not in granted and not check(needed, None, granted, seconds=seconds):
+            if needed not in self.given and not check(needed, None, self.given, seconds=seconds):
                 message = "This is right only under a condition that the question does not give."
                 return Finding(None, message, f"It needs: {needed!r}.")
         if finding.cause is Cause.WRONG and not is_statement:

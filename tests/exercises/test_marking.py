@@ -1,6 +1,7 @@
 """What each kind of question makes of what students type."""
 
 import json
+import re
 
 import numpy as np
 import pytest
@@ -132,6 +133,13 @@ def test_a_typed_answer(parts, name, typed, sign, words):
     report = mark(parts[name], typed)
     assert report["sign"] == sign, report
     assert words in " ".join([report["verdict"], *report["lines"]])
+
+
+def test_a_counterexample_is_one_that_the_question_allows(parts):
+    """Only a tall X has a hat matrix."""
+    [detail] = mark(parts["trace"], "n - d + (n - d)^2 - (d - 1)")["lines"]
+    n, d = (int(re.search(rf"\b{size} = (\d+)", detail)[1]) for size in "nd")
+    assert n >= d and "X = " in detail
 
 
 def test_unknown_is_never_shown_as_wrong(parts, monkeypatch):
