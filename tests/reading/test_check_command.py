@@ -8,7 +8,8 @@ import nbformat
 import pytest
 
 from regkit.cli import main
-from tools import prose
+from tools import pairs, prose
+from tools.conventions import is_self_checking
 from tools.layout import ROOT
 
 DISPLAYS = ROOT.parent / "shared" / "displays"
@@ -197,8 +198,8 @@ def test_displays_from_public_notes(capsys):
 def test_the_algebra_in_a_lectures_prose(lecture):
     found = list(prose.findings(lecture))
     assert [f for f in found if f.verdict in ("refuted", "ill-shaped", "unknown")] == []
-    is_introduction = lecture.name.startswith("00")
-    assert is_introduction or any(f.verdict == "proved" for f in found), "nothing was checked"
+    if is_self_checking(pairs.read(lecture)):
+        assert any(f.verdict == "proved" for f in found), "nothing was checked"
 
 
 def test_a_slip_in_a_lectures_prose_is_found(tmp_path):
