@@ -37,6 +37,7 @@ from regkit.proof import (
     trace,
     vector,
 )  # fmt: skip
+from regkit.proof import normal as gaussian_law
 from tests.proof.judging import core_proof
 
 n, d = sizes("n d")
@@ -182,6 +183,11 @@ def test_the_truth_is_proved_and_its_neighbour_refuted(name):
 )
 def test_unequal_minimisers_are_not_proved(claim, given):
     assert core_proof(claim, given) is None
+
+
+def test_a_minimiser_that_is_random_gets_a_verdict():
+    x = scalar("x", random=True)
+    assert check(argmin((x - b) ** 2, b), x, given=gaussian_law(x, 0, 1)).status != "refuted"
 
 
 def test_a_kink_and_a_logarithm_bring_their_conditions():

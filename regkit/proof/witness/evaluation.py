@@ -224,7 +224,7 @@ class Instance:
                 return value(next((v for v, c in pairs if self.is_true(c)), branches[-1]))
             case "grad", f, w, point:
                 return self._gradient(f, w, value(point))
-            case "argmin" | "argmax", f, w if rows == cols == 1 and not w.args[3]:
+            case "argmin" | "argmax", f, w if rows == cols == 1 and not (w.args[3] or e.random):
                 t = sympy.Dummy("t", real=True)
                 objective = sympy.sympify(self.but({w: [[[t]]]}).scalar(f))
                 return [[optimisers.minimiser(objective, t, e.op == "argmax")]]
