@@ -87,6 +87,16 @@ def test_macros_inputs_and_let_on_the_command_line(check, tmp_path):
         r"\[ p(y \mid w) = \int f(y) \, dy \]",
         r"\[ X^T \operatorname{Var}(y) X = X^T I X = X^T \cdots \]",
         r"\[ y = Xw + \epsilon \] \[ \hat w = (X^TX)^{-1} X^T y = w + (X^TX)^{-1} X^T \epsilon \]",
+        r"\[ 0 = \nabla_w \|y - Xw\|^2 = -2 X^T (y - Xw) \]",
+        r"\[ \operatorname{rank}(X) = d < n \]",
+        r"\[ \|Xw\|^2 = w^T X^T X w \neq \|X\|_F^2 \|w\|^2 \]",
+        r"\[ X = (x_{ij}) \]",
+        r"\[ w^{t+1} = w^t + X^T (y - X w^t) \]",
+        r"\[ X^T y = \sum_i x_i^T y_i \]",
+        "% let H = X (X'X)^{-1} X'\n\\[ y_i / (1 - h_i) = (1 - h_i)^{-1} y_i \\]",
+        "% let z = Xw + \\epsilon\n\\[ z - Xw = 0 \\]",
+        "% let P: n x n\n\\[ P = P^T = P^2 \\]",
+        "% let b: scalar\n\\[ y - 1b = y - 1_n b \\]",
         r"When $w = 0$ or $\hat w = 4$, it costs \$5. % $X = X^T X$",
         r"\begin{verbatim} $$ X y = y $$ \end{verbatim} \iffalse $$ X y = y $$ \fi",
         "% let us now see\n% given that it is late\n% skip\n\\[ X y = y \\]",
@@ -106,6 +116,12 @@ def test_no_false_alarm(check, text):
         (r"\[ \nabla_w \|y - Xw\|^2 = -X^T (y - Xw) \]", "refuted"),
         (r"\[ \frac{\partial}{\partial w} w^T w = 2 X w \]", "ill-shaped"),
         (r"\[ X^T (y - Xw) = 0 \implies X^T X w = -X^T y \]", "refuted"),
+        (r"\[ X^T X \hat w \neq X^T y \]", "refuted"),
+        (r"\[ \nabla_w^2 \|y - Xw\|^2 = X^T X \]", "refuted"),
+        (r"\[ X^T (y - Xw) + X^T X w = 2 X^T y \]", "refuted"),
+        (r"\[ \mathrm{tr}(X (X^T X)^{-1} X^T) = \mathrm{tr}(I_n) = n \]", "refuted"),
+        (r"\[ X^T \mathrm{diag}(y_i^2) X = \sum_i y_i x_i x_i^T \]", "refuted"),
+        (r"\[ \sum_i x_i y_i = \sum_i X x_i \]", "ill-shaped"),
         (r"So $\|Xw\|^2 = w^T w \, \mathrm{tr}(X^T X)$.", "refuted"),
         (r"$$ \|Xw\|^2 = w^T X^T X w $$ $$ = 2 \|Xw\|^2 $$", "refuted"),
         (r"\[ \|Xw\|^2 = \|y\|^2 + \|Xw\|^2 - \|y\|^2 \le \|Xw\|^2 / 2 \]", "refuted"),
@@ -113,6 +129,21 @@ def test_no_false_alarm(check, text):
 )
 def test_slips(check, text, verdict):
     assert check(f"% let {LET}\n{text}") == (1, [(2, verdict)])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"\[ X^T \mathrm{diag}(y_i^2) X = \sum_i y_i^2 x_i x_i^T \]",
+        r"\[ {y^T y \over 2 n} = {1 \over n} \|y\|^2 / 2 \qquad \checkmark \]",
+        r"\[ (Xw)^T = w^T X^T (\#eq:turn) \]",
+        "% let e: n, random\n\\[ VAR(X^T e) = X^T COV(e) X \\]",
+        "% let i: index n; x_i = X_{i,:}\n\\[ X^T y = \\sum_i x_i^T y_i \\]",
+        "% let w_{(1)} = 2w; w^{(1)} = 3w\n\\[ w^{(1)} - w_{(1)} = w \\]",
+    ],
+)
+def test_habits_of_other_authors(check, text):
+    assert check(f"% let {LET}\n{text}", "--strict") == (0, []), check.out
 
 
 def test_a_display_marked_as_given_is_a_hypothesis(check):

@@ -38,6 +38,12 @@ def test_every_claim_of_the_lectures():
         assert_reads_back(statement)
 
 
+def test_names_that_hold_brackets_and_an_unusual_index():
+    left_out, risk = p.vector(r"w_{(i)}", d), p.scalar(r"\operatorname{risk}(f)")
+    s = p.index("s", d)
+    assert_reads_back(p.Eq(p.sqnorm(w - left_out), risk + p.summation(w[s], s)))
+
+
 def test_random_expressions():
     for seed in range(120):
         assert_reads_back(any_expression(random.Random(seed), depth=1 + seed % 3))

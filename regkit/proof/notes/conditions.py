@@ -1,6 +1,9 @@
 """Which hypotheses bear on a step, and whether an equation in prose is itself one."""
 
-from ..language.expr import Expr, unfold, walk
+from contextlib import suppress
+
+from ..core.expansion import expand
+from ..language.expr import Expr, difference, unfold, walk
 from ..language.shapes import COMPARISONS
 from ..text.printing import visible
 from .steps import Step
@@ -41,12 +44,15 @@ def is_condition(step: Step, given: list[Expr], is_inline: bool) -> bool:
     if claim.op != "eq" and is_apart and claim.free:
         return True  # 0 < λ < 1
     if not (step.is_first and step.is_last):
-        # A chain may open with a definition, and close by setting something to 0.
+        # A chain may open with a definition, and set something to 0 at either end.
+        if step.is_first and not left.free and _ties_down(claim, only_right):
+            return True
         opens = step.is_first and _is_name(left) and left.op != "named" and is_apart
         closes = step.is_last and is_apart and (not symbols(right) or _is_name(right))
-        is_open = bool(_written(left) & only_left)
+        is_open = is_apart and _ties_down(claim, only_left)
         is_example = not right.free and right.is_scalar and is_open  # ‖w‖² = 3² + 4² = 25
-        return opens and is_open or closes and (is_open or is_inline) or is_example
+        is_kind = not given and _names_a_kind(claim)
+        return opens and is_open or closes and (is_open or is_inline) or is_example or is_kind
     if is_inline and (
         any(_is_name(side) or not side.free for side in claim.parts) or claim.op != "eq"
     ):
@@ -58,7 +64,24 @@ def is_condition(step: Step, given: list[Expr], is_inline: bool) -> bool:
     is_defined = any(e.op == "named" for e in walk(claim))
     is_property = len(symbols(claim)) == 1 and not is_defined and not left.is_scalar  # H² = H
     is_unconstrained = any(s.random and s not in symbols(*given) for s in only_left ^ only_right)
-    return is_property or is_unconstrained or bool(_written(claim) & (only_left | only_right))
+    return is_property or is_unconstrained or _ties_down(claim, only_left | only_right)
+
+
+def _names_a_kind(claim: Expr) -> bool:
+    """P = Pᵀ = P² and QᵀQ = QQᵀ = I, which hold nothing but products of one square matrix."""
+    matrices = [s for s in symbols(claim) if s.shape[0] == s.shape[1] != 1]
+    ops = {e.op for e in walk(*claim.parts)}
+    is_product = ops <= {"symbol", "mul", "transpose", "inverse", "pow", "number"}
+    return len(symbols(claim)) == len(matrices) == 1 and is_product
+
+
+def _ties_down(claim: Expr, one_sided: set[Expr]) -> bool:
+    """Not if they all cancel: β̂ − β = (XᵀX)⁻¹Xᵀε says nothing of β."""
+    if one_sided.isdisjoint(_written(claim)):
+        return False
+    with suppress(ValueError):
+        return not one_sided.isdisjoint(expand(difference(claim)).free)
+    return True
 
 
 def exchanged(step: Step, given: list[Expr]) -> tuple[Expr, Expr] | None:
@@ -76,4 +99,6 @@ def _one_sided(claim: Expr, given: list[Expr]) -> tuple[set[Expr], set[Expr]]:
 
 
 def _is_name(e: Expr) -> bool:
-    return e.op in ("symbol", "named") or e.op in ("entry", "row") and _is_name(e.args[0])
+    if e.op in ("entry", "row", "rank"):
+        return _is_name(e.args[0])
+    return e.op in ("symbol", "named")

@@ -123,6 +123,8 @@ class Checker:
         if not verdict and excuse:
             self.stated[step.claim] = line
             return "skipped", excuse
+        if self.is_prose and self.is_sometimes_unequal(verdict):
+            return "skipped", 'the sides can be equal, so ≠ is taken for "not always equal"'
         if (
             not verdict
             and self.is_prose
@@ -144,6 +146,13 @@ class Checker:
         return verdict.status, self.style.paragraphs(
             [verdict.outcome(self.style), hypotheses and f"{hypotheses}."]
         )
+
+    def is_sometimes_unequal(self, verdict: Verdict) -> bool:
+        """AB ≠ BA says that the sides need not be equal, which is wrong only if they always are."""
+        if verdict.claim.op != "ne" or verdict.status != "refuted":
+            return False
+        equation = Expr("eq", *verdict.claim.parts)
+        return not self.decide(equation, list(verdict.given), self.seconds or 0)
 
     def missing_hypotheses(self, step: Step, seconds: float) -> list[Expr]:
         """Equations stated earlier, such as y = Xβ + ε, from which the step does follow."""

@@ -125,7 +125,7 @@ def _along(chain: Chain, reading: Reading, text: str, is_typed: bool) -> Iterato
             step = _read(reading, text, piece.at, [*before.tokens, relation, *piece.tokens])
             if isinstance(step, Failure):
                 is_example = isinstance(step.error, ShapeError) and any(
-                    map(_is_example, members[-2:])
+                    map(_is_example, members[-1:-3:-1], (piece, before))
                 )
                 yield step._replace(
                     is_between_lone_sides=len(chain.pieces) == 2, is_example=is_example
@@ -142,10 +142,12 @@ def _along(chain: Chain, reading: Reading, text: str, is_typed: bool) -> Iterato
         before, relation = piece, None
 
 
-def _is_example(e: Expr) -> bool:
-    """Numbers alone, or a matrix written out entry by entry."""
+def _is_example(e: Expr, piece: Piece) -> bool:
+    """Numbers alone, or a matrix written entry by entry, or as its typical entry: H = (hᵢⱼ)."""
     if e.op == "block":
         return all(part.is_scalar for part in e.parts)
+    if e.op == "entry":
+        return piece.tokens[0].kind == "open" and piece.tokens[-1].kind == "close"
     return e.is_scalar and not e.free
 
 

@@ -111,8 +111,8 @@ FUNCTIONS = _table(
         "max": "max",
         "min": "min",
         "expect": "E",
-        "var": "Var var",
-        "cov": "Cov cov",
+        "var": "Var var VAR",
+        "cov": "Cov cov COV",
         "sum": "sum",
         "product": "prod",
         "argmin": "argmin",
@@ -147,7 +147,7 @@ INVISIBLE = {
             "big Big bigg Bigg bigl Bigl biggl Biggl bigr Bigr biggr Biggr bigm Bigm middle "
             "thinspace enspace space xspace mathop mathrel mathbin mathord mathopen mathclose "
             "qedhere qed blacksquare square Box pause small footnotesize scriptsize tiny large "
-            "Large normalsize allowbreak displaybreak strut mathstrut protect relax",
+            "Large normalsize allowbreak displaybreak strut mathstrut protect relax checkmark",
             "1": "label tag color textcolor vspace phantom hphantom vphantom eqref ref "
             "intertext shortintertext footnote class cssId",
         }

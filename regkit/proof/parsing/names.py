@@ -62,7 +62,8 @@ def name_of(tokens: Sequence[Token]) -> Name:
     parts, part, bold = {"": "", "_": "", "^": ""}, "", False
     flat = _flattened(tokens)
     for k, t in enumerate(flat):
-        if t.is_("open", "("):
+        is_label = k and flat[k - 1].kind == "script"  # as in ŵ₍ᵢ₎
+        if t.is_("open", "(") and not is_label:
             return Name(f"{name_of(flat[:k]).stem}{spelling(flat[k:])}", bold=bold)
         if t.kind == "error" or t.kind in ("relation", "fraction", "arrow", "slash"):
             raise NotRead(t.text if t.kind == "error" else "a name was expected here", t.at)

@@ -62,13 +62,20 @@ class _Expander:
         self.spend(t)
         self.depth += 1
         if t.kind == "group":
-            result = [t._replace(inner=tuple(self.all(t.inner)))]
+            result = [t._replace(inner=tuple(self.group(t.inner)))]
         elif t.kind == "char":
             result = self.character(t, queue)
         else:
             result = self.command(t, queue) if t.kind == "command" else [t]
         self.depth -= 1
         return [first._replace(spaced=t.spaced) for first in result[:1]] + result[1:]
+
+    def group(self, raw: tuple[Token, ...]) -> list[Token]:
+        """{a \\over b} is plain TeX's fraction."""
+        for k, t in enumerate(raw):
+            if t.is_("command", "over"):
+                return [_fraction(t, self.all(raw[:k]), self.all(raw[k + 1 :]))]
+        return self.all(raw)
 
     def argument(self, queue: deque[Token], command: Token) -> list[Token]:
         if peek(queue).kind == "command":

@@ -217,7 +217,12 @@ class _Words:
             is_known = word == "pi" or any(
                 s[0] == lexicon.LETTER_NAMES.get(word) for s in self.stems
             )
-            if word in self.stems:
+            is_called = self.ahead(count).is_("open", "(")  # a declared risk(f)
+            if (
+                word in self.stems
+                or is_called
+                and any(s.startswith(f"{word}(") for s in self.stems)
+            ):
                 break
             if (
                 word not in _WORDS
@@ -266,8 +271,7 @@ class _Words:
             inner = [x for x in self.take(1)[0].inner if x.kind not in _LAYOUT]
         elif first.is_("open", "("):
             inner = self.take(self.bracket_length())
-            is_label = sign.text == "^" and self.is_declared("^", spelling(inner))
-            inner = inner if is_label else inner[1:-1]
+            inner = inner if self.is_declared(sign.text, spelling(inner)) else inner[1:-1]
         else:
             inner = self.take(self.bare_script_length(sign.text))
             if (

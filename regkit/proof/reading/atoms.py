@@ -68,7 +68,9 @@ def name(context: Context, t: Token, scripts: list[Token], queue: Factors) -> Sc
     found = subscripts.declared(context, t, scripts)
     if sub and (found is None or sub in found[1]):
         text = lowered_text(sub)
-        if t.text in _TYPED_BINDERS and re.fullmatch(r"[ijkl]'*(_\d)?|.*=.*", text) and queue:
+        letters = "ijkl" if found else "a-z"  # a declared Σ may have a subscript of its own
+        is_index = re.fullmatch(rf"[{letters}]'*(_\d)?|.*=.*", text)
+        if t.text in _TYPED_BINDERS and is_index and queue:
             return functions.function(
                 context, t._replace(text=_TYPED_BINDERS[t.text]), scripts, queue
             )
@@ -168,6 +170,9 @@ def raised(context: Context, a: Expr, s: Token, t: Token) -> Expr:
     power = context.find(Name("t")) if text == "t" else None
     is_square = bool(a.shape) and a.shape[0] == a.shape[1]
     is_power = power and is_square and (power.is_a("integer") or a.is_scalar and power.is_scalar)
+    context.has_iterates |= not is_square and bool(re.fullmatch(r"t[+-]1", text))
+    if text == "t" and context.has_iterates and not is_power:
+        raise NotRead("is t a transpose here, or the number of a step? Name each step", s.at)
     if text in TRANSPOSES and not is_power:
         return context.node(s, "transpose", a)
     if text == "-1":

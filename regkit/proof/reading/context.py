@@ -26,6 +26,7 @@ class Layout(NamedTuple):
     gradient: bool  # ∂f/∂w is a row
     jacobian: bool  # ∂v/∂w has a row for each entry of v
     row: bool  # Xᵢ is a row
+    small_row: bool = False  # xᵢ is one too, which looks just like a dropped transpose
 
 
 LAYOUTS = [
@@ -50,6 +51,7 @@ class Context(ABC):
         self.scope, self.sizes = scope, Sizes()
         self.bound: dict[Name, Expr] = {}  # the indices of the sums that we are inside
         self.open_indices = ""  # the letters that a sum with no subscript might run over
+        self.has_iterates = False  # whether a w^{t+1} was met, after which w^t is no transpose
         self.doubts: list[Doubt] = []
         self.layout, self.has_choice = LAYOUTS[0], False
 

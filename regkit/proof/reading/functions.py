@@ -136,6 +136,8 @@ def _how_far(t: Token) -> NotRead:
 def _apply(context: Context, t: Token, operands: list[Expr]) -> Expr:
     form: Any = t.text, *operands
     match form:
+        case "diag", a if a.is_scalar and any(s.is_a("index") for s in a.free):
+            return _diagonal_of_entries(context, t, a)
         case op, a if op in _PLAIN:
             return context.node(t, op, a)
         case "sqrt", a:
@@ -161,6 +163,14 @@ def _apply(context: Context, t: Token, operands: list[Expr]) -> Expr:
         case ("ones", _) | ("ones", _, _):
             return Expr("ones", *[*(context.size(size, t) for size in operands), 1][:2])
     raise NotRead(f"{t.text} is not read with {len(operands)} argument(s)", t.at)
+
+
+def _diagonal_of_entries(context: Context, t: Token, entry: Expr) -> Expr:
+    """diag(1/sᵢ²) is the matrix whose i-th entry that is."""
+    i, *others = (s for s in entry.free if s.is_a("index"))
+    if others or i in context.bound.values():
+        raise NotRead("which index runs along this diagonal? Write diag of a vector", t.at)
+    return context.node(t, "sum", entry * (i * i.T), i)
 
 
 def _norm(context: Context, t: Token, a: Expr, kind: str, is_squared: bool) -> Expr:

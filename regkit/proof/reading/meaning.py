@@ -138,6 +138,8 @@ class Meaning(Context):
                 factor = Expr("zeros", self.product(t, done).shape[1], cols)
             if factor is ZERO and (done or queue):
                 self.doubt("0 was taken for a number: write 0_n for a vector", f.head)
+            if factor is number(1) and queue and queue[0].joint is END:  # as in y − 1b
+                self.doubt("1 was taken for a number: write 1_n for a vector of ones", f.head)
             done.append(self.negated(factor, t) if leading_minus and not done else factor)
         return self.product(t, done)
 

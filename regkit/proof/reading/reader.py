@@ -14,9 +14,11 @@ from ..parsing.passages import Chain, chains
 from ..parsing.tex import END, Macro, NotRead, Token
 from ..parsing.tokens import tokens
 from ..text import printing
-from .context import LAYOUTS, Doubt
+from .context import LAYOUTS, Doubt, Layout
 from .declarations import declare, split
 from .meaning import Meaning
+
+_ROWS = 'it fits if x_i is a row: then say "let i: index n; x_i = X_{i,:}"'
 
 
 class Member(NamedTuple):
@@ -173,6 +175,11 @@ class Reading:
                 self.meaning.layout = layout
                 with suppress(ShapeError):
                     return self.sizes.settle(read)
+            if self.meaning.has_choice:
+                self.meaning.layout = Layout(False, False, True, small_row=True)
+                with suppress(ShapeError):
+                    self.sizes.settle(read)
+                    self.meaning.doubt(_ROWS, parts[0])
             for doubt in self.doubts:
                 if not doubt.affects_value:
                     complaint = str(error).splitlines()[0].rstrip(".")

@@ -76,8 +76,9 @@ def select(context: Context, a: Expr, text: str, t: Token) -> Expr:
             if i != "i" and t.kind != "places":
                 context.doubt(f"the subscript {i} was taken for a row of {a}, not a column", t)
             row = context.node(t, "row", a, place(i, rows))
-            context.has_choice |= t.kind == "script"  # Xᵢ, and not xᵢ or X[i]
-            return row.T if t.kind == "script" and context.layout.row else row
+            context.has_choice |= t.kind != "places"  # Xᵢ or xᵢ, and not X[i]
+            is_small_row = t.kind == "name" and context.layout.small_row and rows != cols
+            return row.T if t.kind == "script" and context.layout.row or is_small_row else row
         case [i, j] if j in _ALL:
             return context.node(t, "row", a, place(i, rows)).T
         case [i, j] if i in _ALL:
@@ -139,6 +140,8 @@ def picked(context: Context, t: Token, text: str, own: Expr | None) -> Expr | No
             context.doubt(f"{t.text}_{text} was taken for an entry, not a row of {whole}", t)
             return None
     if whole is not None and has_parts:
+        if whole.shape[0] == whole.shape[1] and len(positions(text)) == 1:  # a leverage is hᵢ
+            context.doubt(f"{t.text}_{text} was taken for a row of {whole}, not an entry", t)
         return select(context, whole, text, t)
     if t.text == "e" and text.isdecimal():
         return Expr("unit", context.sizes.unknown(t), int(text) - 1)
