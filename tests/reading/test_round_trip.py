@@ -44,6 +44,12 @@ def test_names_that_hold_brackets_and_an_unusual_index():
     assert_reads_back(p.Eq(p.sqnorm(w - left_out), risk + p.summation(w[s], s)))
 
 
+def test_a_row_is_not_transposed_twice():
+    product = p.sqrt(P)[i].T @ y
+    assert r"\top" not in latex(product)
+    assert_reads_back(product)
+
+
 def test_random_expressions():
     for seed in range(120):
         assert_reads_back(any_expression(random.Random(seed), depth=1 + seed % 3))

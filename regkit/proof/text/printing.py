@@ -247,6 +247,8 @@ class _Printer:
                 return self.fraction(a, b), FRACTION
             case "transpose" | "inverse", a if self.is_latex and a.op == "entry" and a.args[2:]:
                 return form(e.op, form("group", show(a))), POWER  # not the entry of the inverse
+            case "transpose", a if a.op == "row" and show(a).endswith(r"\cdot}^\top"):
+                return show(a).removesuffix(r"^\top"), POWER  # Aᵢ. is a row as it stands
             case "transpose" | "inverse", a:
                 return form(e.op, self.base(a)), POWER
             case "pow", a, p if p.args == (0.5,):
