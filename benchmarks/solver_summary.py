@@ -22,7 +22,7 @@ ROWS = {
         "`local_regression` and predict, 2,000 × 1",
     ],
     "Where regkit loses": [
-        "`ols` 100,000 × 1, degree 8",
+        "`ols` 80,000 × 30, in twofold precision",
         "`lasso` 5,000 × 600, no zeros",
         "`ols` 3,000 × 300, a column twice",
     ],

@@ -43,6 +43,11 @@ def test_hard_problems_match_exact_arithmetic(seed):
     assert_allclose(fit.leverage(X, weights=options["weights"]), exact.leverage(), atol=1e-12)
 
 
+@pytest.mark.parametrize("seed", [74, 322])
+def test_a_small_intercept_among_many_rows(seed):
+    test_many_rows_match_exact_arithmetic(seed)
+
+
 @seeds(12)
 def test_many_rows_match_exact_arithmetic(seed):
     # Repeating the rows leaves the estimates alone, and stops rounding errors averaging out.

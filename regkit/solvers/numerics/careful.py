@@ -48,7 +48,7 @@ def finish(centred: Products, R: Array, w: Array, r: Array, lam: float = 0.0) ->
         # The correction won back the square for w, but not for the standard errors.
         if (in_columns if lam else in_columns**2) < limit:
             return centred.solution(w, r, root)
-        if design.large and not lam and in_columns < 5 * limit:
+        if design.large and not lam and in_columns < 5 * limit:  # a second pass does
             return centred.solve_again(root, w)
 
     if rank.first_dependent(R, rank.noise(design, lengths)) is not None:

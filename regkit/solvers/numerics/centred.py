@@ -64,8 +64,8 @@ class Centred:
     def solution(self, w: Array, r: Array, root: Array | None = None) -> Solution:
         """Put back the intercept, in w and in a square root of (X̃ᵀX̃ + lam I)⁻¹."""
         design = self.design
-        if design.ones:
-            w = np.concatenate(([self.y_left - self.x_left @ w], w))
+        if design.ones:  # the residuals should have mean 0: what they do have corrects it
+            w = np.concatenate(([self.y_left - self.x_left @ w + design.share @ r], w))
         if design.ones and root is not None:
             inner, root = root, np.zeros((len(root) + 1, root.shape[1] + 1), order="F")
             root[0, 0], root[0, 1:] = 1 / design.root_total, -self.x_left @ inner

@@ -53,7 +53,8 @@ class Solution(NamedTuple):
             if large_terms:
                 A = exact_rows(self.columns, raw[rows], [Phi[rows]], self.mu)
                 return finish(twofold.product(A, M, np.append([0.5] * ones, self.scales))[0])
-            product = (Phi[rows] - self.mu if large_offset else Phi[rows]) @ rest
+            block = Phi[rows] - self.mu if large_offset else Phi[rows]
+            product = (rest.T @ block.T).T  # in whole columns, which numpy adds to more quickly
             product += first if large_offset else at_zero
             return finish(product)
 
