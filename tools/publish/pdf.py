@@ -54,9 +54,10 @@ def page_of(what: str, label: str) -> str:
 
 def exercise(parts: dict[str, Any]) -> str:
     """The questions, each with ruled lines to work on."""
-    text = [styled("difficulty", parts["difficulty"])]
+    text = [styled("note", f"Difficulty: {parts['difficulty']}")]
     for part in parts["parts"]:
         text += [f"**{part['label']}.** {part['ask']}"] * bool(part["ask"])
+        text += [styled("note", part["note"])] * bool(part["note"])
         if part["kind"] == "choice":
             text.append("\n".join(f"{k}. {option}" for k, option in enumerate(part["options"], 1)))
         elif part["kind"] != "function":
@@ -106,7 +107,9 @@ def chapter(lecture: Lecture) -> Chapter:
         if block.kind == "exercise":
             target = f"hint-{name}-{number}"
             text.append(page_of("Hint", target))
-            hints.append(wrap(f'<div id="{target}">', f"**{section}.** {block.parts['hint']}"))
+            name_of_exercise = section if section.endswith("?") else f"{section}."
+            hint = f"**{name_of_exercise}** {block.parts['hint']}"
+            hints.append(wrap(f'<div id="{target}">', hint))
     for kind, parts in ("hints", hints), ("solutions", solutions):
         parts[:0] = [heading(2, lecture.title, f"{kind}-{name}")] * bool(parts)
     return Chapter(text, hints, solutions)

@@ -37,7 +37,7 @@
   size: 0.9em, style: "italic", [#what on page #page-number(target).],
 )))
 
-#let difficulty(body) = block(sticky: true, text(size: 0.9em, fill: muted, [Difficulty: #body]))
+#let note(body) = block(sticky: true, text(size: 0.9em, fill: muted, body))
 #let ruled(count) = block(breakable: false, above: 0.2em, below: 1.2em, for _ in range(count) {
   block(width: 100%, height: 0.8cm, spacing: 0pt, stroke: (bottom: 0.4pt + rgb("#c3c9d0")))
 })
