@@ -66,7 +66,10 @@ def test_a_class_is_marked_by_keyboard_and_a_crash_loses_nothing(page, root):
         keys(page, "2", "Say why.\n1,5\na\n7\n")
         expect(page.locator("#message")).to_have_text("Give a mark from 0 to 3.")
         page.keyboard.press("Escape")
-        keys(page, "0a\n*")
+        keys(page, "0a")
+        page.route("**/save", lambda save: (page.keyboard.type("3\n"), save.continue_()), times=1)
+        keys(page, "\n")  # the 3, typed ahead past the last answer, is nobody's mark
+        keys(page, "*")
         assert "s00" not in page.inner_text("body")
         server.kill()
     assert marks(root) == [("2", "Say why."), ("1.5", ""), ("2", "Say why."), ("0", "Say why.")]

@@ -192,8 +192,10 @@ async function nextWaiting() {
     await show(answer);
     if (waits(answer)) return;
   }
-  if (!question.answers.some(waits))
-    say(`${$("message").textContent} No answer to this question waits.`);
+  if (question.answers.some(waits)) return;
+  say(`${$("message").textContent} No answer to this question waits. Press > for the next.`);
+  refused = true; // a mark typed ahead would replace the one just saved
+  fill();
 }
 
 function toggle(id, on) {
