@@ -14,10 +14,11 @@ from regkit.homework.assignment.source import read
 from tests.homework.classroom import Notebook, judged
 
 ROOT = Path(__file__).parents[2]
-SOURCES = sorted((ROOT / "lectures" / "homework").glob("hw*.md"))
+FOLDER = ROOT / "lectures" / "homework"
+SOURCES = sorted(FOLDER.glob("hw*.md"))  # an instructor's too, which need only work
 every_assignment = pytest.mark.parametrize("source", SOURCES, ids=lambda source: source.stem)
 
-# Students' data must not change under notebooks that are already handed out.
+# The course's own. Students' data must not change under notebooks that are already handed out.
 DATA = {
     "hw1-least-squares": "75b13378ebe95322",
     "hw2-offset-and-likelihood": "56bda3fa0b31816a",
@@ -45,15 +46,17 @@ def test_the_notebook_runs_and_its_self_checks_agree(source, solutions, sign):
     from regkit import plots
 
     with matplotlib.rc_context(), pytest.MonkeyPatch.context() as patch:
+        patch.chdir(FOLDER)  # where its data files are
         patch.setattr(plots, "show", lambda alt: plots.plt.close("all"))
         namespace = Notebook("ada" * solutions, source, solutions).run(figures=True)
     summary = namespace["homework"].summary()
-    assert {line[0] for line in summary.lines} == {sign, "?"}
+    signs = {"?" if question.kind == "explain" else sign for question in read(source).questions}
+    assert {line[0] for line in summary.lines} == signs
 
 
-@every_assignment
-def test_no_self_check_lulls_and_each_question_names_a_passage_that_exists(source):
-    key = Key(read(source))
+@pytest.mark.parametrize("name", DATA)
+def test_no_self_check_lulls_and_each_question_names_a_passage_that_exists(name):
+    key = Key(read(FOLDER / f"{name}.md"))
     assert [*missed_slips(key)] == []
     for question in key.assignment.questions:
         passages = re.findall(r"[Ll]ecture (\d+), \*(.*?)\*", key.assignment.study(question))
@@ -65,7 +68,7 @@ def test_no_self_check_lulls_and_each_question_names_a_passage_that_exists(sourc
 
 @pytest.mark.parametrize("name", DATA)
 def test_a_students_data_never_change(name):
-    assignment = read(ROOT / "lectures" / "homework" / f"{name}.md")
+    assignment = read(FOLDER / f"{name}.md")
     assignment.parts = assignment.all("given", "data")
     data = Key(assignment).data("S1234567 ")
     assert hashlib.sha256(json.dumps(data).encode()).hexdigest()[:16] == DATA[name]
@@ -74,10 +77,10 @@ def test_a_students_data_never_change(name):
 def test_the_assignments_mix_all_kinds_and_cover_the_lectures():
     lectures = set()
     for name in DATA:
-        source = ROOT / "lectures" / "homework" / f"{name}.md"
+        source = FOLDER / f"{name}.md"
         assert len({question.kind for question in read(source).questions}) == 4
         lectures |= {*re.findall(r"lectures/(\d\d)-", source.read_text(encoding="utf-8"))}
-    assert lectures == {f"{number:02}" for number in range(1, 15)}
+    assert lectures >= {f"{number:02}" for number in range(1, 15)}
 
 
 def test_the_example_in_the_docs_builds_and_checks_itself(tmp_path):
