@@ -47,7 +47,11 @@ def key():
         ("gradient", r'r"2 X^\top X w - 2 X^\top y + 2 lam w"', 1, ""),
         ("gradient", '"X^T (Xw - y) + λw"', 0, "You lost the factor 2"),
         ("gradient", '"2 X y"', 0, "transpose missing?"),
-        ("gradient", '"2 X^T (Xv - y)"', None, "v is not declared"),
+        ("gradient", '"2 X^T (Xv - y)"', None, "v is not one of X, y, w, lam"),
+        ("gradient", '"g = 2 X^T (Xw - y) + 2 lam w"', 1, ""),
+        ("gradient", r'r"\hat g = X^T (Xw - y) + lam w"', 0, "You lost the factor 2"),
+        ("gradient", '"g = 2 X^T (Xv - y)"', None, "v is not one of"),
+        ("gradient", '"g + w = 2 X^T (Xw - y) + 2 lam w"', None, "g is not one of"),
         ("gradient", r'"2 X^\top y"', None, "put an r before"),
         ("gradient", '" "', 0, "Not answered"),
         ("loss", f'[{EXPANDED}, "= y^T y - c^T w"]', 1, ""),
@@ -158,4 +162,6 @@ def test_unknown_goes_to_the_instructor(tmp_path, monkeypatch):
     assert (row["gradient"], row["loss"], row["pending"], row["total"]) == ("", "4", "1", "")
     [waiting] = table(tmp_path / "out" / "marks.csv")
     assert "777" in waiting["answer"] and "no time" in waiting["note"]
-    assert "neither prove nor refute" in feedback(tmp_path, "ada")
+    page = feedback(tmp_path, "ada")
+    assert "neither prove nor refute" in page
+    assert "<mn>777</mn>" in page and "<mtable" in page  # a formula and a chain, both typeset

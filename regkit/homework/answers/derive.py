@@ -26,10 +26,15 @@ def self_check(question: dict, reply: Mapping) -> tuple[Finding, str]:
     finding = review(question, reply, lambda line: on_practice_values(question, line))
     if finding.credit == 1:
         finding = Finding(1, "The formula is right at the practice values.")
+    return finding, as_latex(question, reply)
+
+
+def as_latex(question: dict, reply: Mapping) -> str:
+    """Empty if the answer is not a formula."""
     lines = [latex(line) for line in written_lines(question, reply)]
     if len(lines) > 1:
-        return finding, r"\begin{aligned} &= " + r" \\ &= ".join(lines) + r"\end{aligned}"
-    return finding, "".join(lines)
+        return r"\begin{aligned} &= " + r" \\ &= ".join(lines) + r"\end{aligned}"
+    return "".join(lines)
 
 
 def review(question: dict, reply: Mapping, compare: Callable[[Expr], Finding]) -> Finding:

@@ -5,6 +5,7 @@ The student's function receives bare symbols, one per parameter, and returns a t
 operations, with each symbol's real meaning in its place. No text is ever evaluated.
 """
 
+import re
 from collections.abc import Mapping
 from fractions import Fraction
 from typing import Any
@@ -21,6 +22,7 @@ OPERATIONS = {
 WORDS = (*(word for _, word in OPERATIONS.values() if word), "sqrt")
 MAX_LINES = 20
 MAX_WEIGHT = 1000
+LABEL = re.compile(r"\s*(\\hat ?)?[^\s=+/-]{1,12}\s*=")  # the unknown's name, as in "t = ..."
 
 
 class NotAFormula(ValueError):
@@ -52,7 +54,15 @@ def _read(text: str, parameters: Mapping[str, Expr]) -> list[Expr]:
         # Python has already made a tab of the \t in "X^\top", and what is left may still parse.
         raise NotRead('put an r before text that holds a backslash, as in r"X^\\top y"')
     aliases = [define(name, symbol) for name, symbol in parameters.items()]
-    members = Reader(*aliases).know(*parameters.values()).chain(text)
+    try:
+        members = Reader(*aliases).know(*parameters.values()).chain(text)
+    except NotRead as error:
+        if not error.undeclared:
+            raise
+        if (label := LABEL.match(text)) and error.at < label.end():
+            return _read(text[label.end() :], parameters)
+        # The reader would advise a declaration, which an answer cannot hold.
+        raise NotRead(f"{error.undeclared} is not one of {', '.join(parameters)}") from None
     if any(member.link not in ("", "eq") or not member.exprs[0].shape for member in members):
         raise NotRead("give a formula, or formulas joined by =")
     by_letter = {(symbol.args[0], symbol.shape): symbol for symbol in parameters.values()}

@@ -76,7 +76,9 @@ class FormulaKey:
         return self._marked[same]
 
     def text(self, reply: Mapping) -> str:
-        return "\n= ".join(map(repr, derive.written_lines(self.public, reply)))
+        """The answer as Markdown."""
+        formula = derive.as_latex(self.public, reply)
+        return formula and f"$${formula}$$"
 
     def rules_in_words(self) -> str:
         allow, steps = self.public["allow"], self.public["steps"]

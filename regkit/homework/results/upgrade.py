@@ -5,6 +5,7 @@ import itertools
 import json
 import re
 import shutil
+import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -123,6 +124,8 @@ def _submission(
         marked = keyed.get((inert(file), question.name))
         written = re.search(r'<div class="written">(.*?)</div>', section, re.S)
         text = html.unescape(written[1]) if written else marked["answer"] if marked else ""
+        if question.kind == "derive":  # it was plain text, which Markdown keeps only as a listing
+            text = textwrap.indent(text, "    ")
         mark = book.number(row, question.name.casefold())
         by_hand = "<b>Marked by your instructor" in section or (marked and marked["mark"])
         found = Found("", None, list(_findings(section)), text)
