@@ -2,8 +2,10 @@
 
 import pytest
 
+from regkit.homework.answers.findings import Finding
 from regkit.homework.grading import grade
 from regkit.homework.grading.marking_server import Desk
+from regkit.homework.judging.judgement import Judged
 from tests.homework.classroom import Notebook
 
 ANSWER = 'One; 2; two,\n"three" é.'
@@ -181,3 +183,10 @@ def test_a_spreadsheet_left_open_does_not_undo_the_marking_page(course):
     course.save_marks([older[0] | {"mark": "3"}, older[1]])
     assert course.update()["a.ipynb"]["why"] == "3"
     assert "the page had saved 2 Good." in course.marks()[0]["saved"]
+
+
+def test_a_doubt_that_every_case_shares_is_noted_once(course, monkeypatch):
+    doubt = [Finding(None, "Newer syntax.", label=label) for label in "abc"]
+    monkeypatch.setattr(grade.Judge, "judged", lambda _, question, work: Judged(question, doubt))
+    course.grade({"a.ipynb": Notebook("s001")})
+    assert {row["note"] for row in course.marks()} == {"Newer syntax."}

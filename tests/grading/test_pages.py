@@ -122,3 +122,11 @@ def test_comparisons_grow_linearly_with_the_class():
     answers = [Counted(similarity._prose(f"{shared} {essay(i % 290)}")) for i in range(300)]
     assert sorted(map(sorted, similarity._groups(answers, 15))) == [[i, i + 290] for i in range(10)]
     assert len(compared) <= similarity.TRIES * len(answers)
+
+
+def test_a_mean_says_when_it_leaves_out_answers_that_wait(course):
+    course.grade({"a.ipynb": Notebook("s001"), "b.ipynb": Notebook("s002", solutions=False)})
+    assert course.report().count("mean of those marked 0 / 3") == 1
+    course.mark_all("2")
+    course.update()
+    assert "of those marked" not in course.report() and "mean 1 / 3" in course.report()

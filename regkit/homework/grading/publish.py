@@ -63,7 +63,7 @@ def publish(folder: Path, new: Record | None = None, notes: Sequence[str] = ()) 
         write_whole(folder / "answers.html", reports.answers(standing))
         write_whole(folder / "report.html", reports.report(standing, groups, notes))
         if changed := _changed(folder / "gradebook.csv", standing.results):
-            notes.append(f"Totals that were final and have changed: {some(changed)}.")
+            notes.append(f"Totals that were final and have changed: {', '.join(changed)}.")
         write_whole(folder / "gradebook.csv", csv_text(gradebook.rows(record, standing.results)))
     return Summary(folder, standing.results, notes, len(groups))
 

@@ -13,6 +13,7 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
+from regkit.homework.answers.findings import grouped
 from regkit.homework.platforms.roster import Roster, comparable
 from regkit.homework.results.gradebook import Answer, Result
 from regkit.homework.results.record import FORMAT_1, digest
@@ -204,7 +205,9 @@ class Sheet:
 
     def _describe(self, row: Row, result: Result, answer: Answer) -> None:
         found = answer.found
-        notes = [f"{f.message} {f.detail}" for f in found.findings if f.credit is None]
+        notes = [
+            f"{why} {how}" for (credit, why, how), _ in grouped(found.findings) if credit is None
+        ]
         if found.share is not None:
             notes = [f"The machine gives {figure(answer.machine_mark)}."]
         cut = " [The rest is in answers.html.]" if len(found.text) > MAX_CELL else ""
