@@ -127,10 +127,11 @@ class Number(Part):
         return typed(self.answer), {message: typed(wrong) for message, wrong in self.slips.items()}
 
     def _judged(self, value: Any) -> Report:
-        entries = self.answer if isinstance(self.answer, list) else [self.answer]
-        tolerance = 1e-9 if all(isinstance(x, int) for x in entries) else self.tolerance
         case = Case("", [], self.answer, list(self.slips.items()))
-        finding = judge(case, {"value": value}, tolerance)
+        finding = judge(case, {"value": value}, self.tolerance)
+        entries = self.answer if isinstance(self.answer, list) else [self.answer]
+        if finding.cause is not Cause.MISTAKE and all(isinstance(x, int) for x in entries):
+            finding = judge(case, {"value": value}, 1e-9)  # a count is exact; its slips need not be
         if finding.cause is Cause.WRONG:
             finding = replace(finding, message="That is not right. The hint may help.")
         elif finding.cause is Cause.SHAPE:

@@ -46,7 +46,7 @@ PARTS = {
         given="E[e] = 0; E[e e'] = sigma^2 I",
     ),
     "number": Number("?", np.float64(2 / 3), {"Upside down.": 1.5}, unit="kg"),
-    "count": Number("?", 120, {"One too many.": 121}),
+    "count": Number("?", 120, {"One too many.": 121, "Divided.": 17 / 6}),
     "pair": Number("?", [2.0, -3.0], {"Swapped.": [-3.0, 2.0]}),
     "choice": Choice("?", ["a", "b", "c"], 2, ["a is sound.", "Yes, b.", "c follows."]),
 }
@@ -117,6 +117,8 @@ def parts():
         ("number", "1/0", "○", "not read"),
         ("count", "120", "✓", ""),
         ("count", "119", "✗", ""),
+        ("count", "121", "✗", "One too many."),
+        ("count", "17/6", "✗", "Divided."),
         ("pair", "(2, −3)", "✓", ""),
         ("pair", "2 -3", "✓", ""),
         ("pair", "w1 = 2, w2 = -3", "✓", ""),
