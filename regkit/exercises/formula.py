@@ -157,6 +157,14 @@ class _Key:
         above, steps = "\n" * (len(steps) - len(steps.lstrip("\n"))), steps.strip()
         if "=" not in steps and not BROKEN_LINE.search(steps):
             steps = re.sub(r"(?m)\A|^(?=.*\S)", "= ", steps)
+        label, _, rest = steps.partition("=")
+        try:
+            reader.read(label)
+        except NotRead as error:  # students name their result as they please: "RSS = …"
+            if error.undeclared and len(label.split()) == 1:
+                steps = f"={rest}"
+        except ShapeError:
+            pass  # the whole chain reports it
         return reader.chain(above + (f"{self.opening} {steps}" if steps[0] == "=" else steps))
 
     def first_ill_shaped(self, typed: str) -> int:
