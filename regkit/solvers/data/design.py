@@ -10,7 +10,7 @@ from regkit.solvers.data.columns import Columns, feature_map
 from regkit.solvers.data.inputs import EPS, Array, Table, norm
 
 LARGE = 100_000  # numbers in X
-BLOCK = 2**16  # numbers in a block of rows, which stays in the processor's cache
+BLOCK = 2**17  # numbers in a block of rows, which stays in the processor's cache
 UNEQUAL = 1e6  # a ratio of weights at which the heavy rows' rounding may hide the light rows
 
 

@@ -69,7 +69,7 @@ def by_blocks(work: Callable[[slice], Any], n: int, width: int, at_least: int = 
     if n <= step:
         return [work(slice(0, n))]
     threads = min(max([count for _, count in _held.get()], default=1), MOST_THREADS)
-    threads = threads if n * width > 4 * BLOCK else 1
+    threads = threads if n * width > 2 * BLOCK else 1
     each = -(-n // (step * threads))  # blocks for each thread
     ends = [n * k // (each * threads) for k in range(each * threads + 1)]
     blocks = list(map(slice, ends, ends[1:]))
