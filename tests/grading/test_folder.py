@@ -231,3 +231,11 @@ def test_a_folder_of_format_1_refuses_another_assignment(released):
     released.edit_source("`why`", "`how`")
     with pytest.raises(FileExistsError, match="another assignment"):
         released.grade()
+
+
+def test_the_assignments_own_data_file_is_no_submission(course):
+    (course.root / "stores.csv").write_text("1")
+    block = "import numpy as np\n```\n"
+    course.edit_source(block, f"{block}\n```text files\nstores.csv\n```\n")
+    rows = course.grade({"a.ipynb": Notebook("s001"), "stores.csv": b"1", "other.csv": b"1"})
+    assert {*rows} == {"a.ipynb", "other.csv"}

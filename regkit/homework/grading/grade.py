@@ -14,7 +14,7 @@ from regkit.homework.judging.judge import Judge
 from regkit.homework.platforms.recognise import read_roster
 from regkit.homework.results.decisions import Decisions
 from regkit.homework.results.marks_sheet import Sheet
-from regkit.homework.results.record import Asked, Record, digest, lock
+from regkit.homework.results.record import Asked, Record, lock
 from regkit.homework.results.standing import has_results, load
 from regkit.homework.running import sandbox as bubblewrap
 from regkit.homework.running.limits import Limits
@@ -52,7 +52,7 @@ def grade(
         # Report a slip now, and not after the whole class has run.
         Sheet(out)
         Decisions(out)
-        intake = Intake(record, places, _digest(assignment))
+        intake = Intake(record, places, assignment)
         if intake.to_judge:
             private = [source, *places, out]
             intake.judge(Judge(assignment, private, out / ".runs", limits, sandbox), jobs)
@@ -86,8 +86,3 @@ def _belongs(record: Record, assignment: Assignment) -> bool:
     if not record.name:  # format 1 did not store it, and has the title only in its pages
         return (same_title or not record.title) and (ours <= theirs or theirs <= ours)
     return (record.name == assignment.name) + same_title + (ours == theirs) >= 2
-
-
-def _digest(assignment: Assignment) -> str:
-    paths = [assignment.path, *assignment.files.values()]
-    return digest([path.read_bytes().hex() for path in paths], length=16)

@@ -13,6 +13,7 @@ from pathlib import Path, PurePosixPath
 
 from tqdm import tqdm
 
+from regkit.homework.assignment.source import Assignment
 from regkit.homework.grading.submissions import handed_in, notebook_bytes
 from regkit.homework.judging.extraction import Work
 from regkit.homework.judging.judge import Judge
@@ -28,9 +29,11 @@ NO_ID = "no-id"
 
 
 class Intake:
-    def __init__(self, record: Record, places: list[Path], source: str) -> None:
-        """Copies the files into the record's folder. `source` is the assignment's digest."""
-        self._record, self._source = record, source
+    def __init__(self, record: Record, places: list[Path], assignment: Assignment) -> None:
+        """Copies the files into the record's folder, but not the assignment's own data files."""
+        paths = [assignment.path, *assignment.files.values()]
+        self._source = digest([path.read_bytes().hex() for path in paths], length=16)
+        self._record, self._supplied = record, {PurePosixPath(n).name for n in assignment.files}
         arrival = 1 + max((each.arrival for each in record.submissions), default=0)
         copies = (each for place in places for each in self._copied(place, arrival))
         self._new = list({(each.origin, each.content): each for each in copies}.values())
@@ -48,7 +51,7 @@ class Intake:
             if whole.isdisjoint(PurePosixPath(old.origin).parents)
             and not (old.origin and (old.name, old.content) in again)
         ]
-        stale = [each for each in self._kept if each.source != source]
+        stale = [each for each in self._kept if each.source != self._source]
         self.to_judge = [each for each in self._new + stale if each.content]
 
     def judge(self, judge: Judge, jobs: int | None) -> None:
@@ -91,6 +94,8 @@ class Intake:
     def _copied(self, place: Path, arrival: int) -> Iterator[Submission]:
         with handed_in(place, self._record.folder) as files:
             for file in files:
+                if PurePosixPath(file.name).name in self._supplied:
+                    continue
                 each = Submission("", file.name, file.origin, arrival)
                 # Moodle names the student in a folder, which may be the one that was given.
                 if not moodle.sender(each.name) and (named := moodle.FILE.search(each.origin)):

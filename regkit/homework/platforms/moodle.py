@@ -70,9 +70,7 @@ class Moodle(Roster):
         for grade in grades:
             person = grade.person
             if grade.points is None:
-                self.notes.append(
-                    f"{person.id} is excused. Enter that in Moodle by hand."
-                )
+                self.notes.append(f"{person.id} is excused. Enter that in Moodle by hand.")
                 continue
             if person.row["grade can be changed"].casefold() == "no":
                 self.notes.append(f"Moodle will skip {person.id}, whose grade is locked.")
