@@ -130,3 +130,9 @@ def test_a_mean_says_when_it_leaves_out_answers_that_wait(course):
     course.mark_all("2")
     course.update()
     assert "of those marked" not in course.report() and "mean 1 / 3" in course.report()
+
+
+def test_the_bars_of_a_norm_grow_only_when_asked():
+    page = markdown(r"$\lVert y \rVert^2 \left\lVert y \right\rVert$")
+    bars = [settings["stretchy"] for tag, settings in tags(page) if tag == "mo"]
+    assert bars == ["false", "false", "true", "true"]

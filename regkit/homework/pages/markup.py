@@ -25,6 +25,8 @@ ATTRIBUTES = {
     *("linethickness", "lspace", "mathvariant", "maxsize", "minsize", "movablelimits", "rspace"),
     *("scriptlevel", "separator", "stretchy", "width"),
 }
+# As in TeX. A browser would space the bars of a norm apart, and drop the closing one too low.
+BAR = {"stretchy": "false", "lspace": "0", "rspace": "0"}
 # A macro could grow without limit, and Jupyter makes a live link of `\href` in Canvas's feedback.
 NOT_TYPESET = re.compile(r"\\(def|let|(re)?newcommand|newenvironment|href|url|require)\b")
 CODE = r"(?ms:^```.*?^```)|`[^`\n]*`"
@@ -126,7 +128,8 @@ def _math(tex: str, block: bool) -> str:
 
 def _element(element: Element) -> str:
     """The converter's own serialiser does not escape text."""
-    pairs = ((name, value) for name, value in element.attrib.items() if name in ATTRIBUTES)
-    attributes = "".join(f' {name}="{escape(value)}"' for name, value in pairs)
     text = escape(html.unescape(element.text or ""))
+    settings = (BAR if element.tag == "mo" and text in ("|", "‖") else {}) | element.attrib
+    pairs = ((name, value) for name, value in settings.items() if name in ATTRIBUTES)
+    attributes = "".join(f' {name}="{escape(value)}"' for name, value in pairs)
     return f"<{element.tag}{attributes}>{text}{''.join(map(_element, element))}</{element.tag}>"
