@@ -12,7 +12,7 @@ def slug(heading: str) -> str:
 
 
 def derivation_anchors(titles: Iterable[str | None]) -> Iterator[str]:
-    """For a lecture's derivations in order. A title outlasts edits elsewhere; a number would not."""
+    """For the derivations in order. A title outlasts edits elsewhere; a number would not."""
     seen: Counter[str] = Counter()
     for title in titles:
         name = slug(f"derivation {title or ''}")
