@@ -103,6 +103,12 @@ def test_marks_put_the_set_up_the_result_and_the_answer_on_slides():
     assert answer.body == ["> How bent?", "By 3 m."]
 
 
+def test_a_long_table_is_shared_over_slides_under_its_head():
+    head, rows = "| k |\n|---|\n", [f"| {k} |" for k in range(10)]
+    _, first, second = deck(head + "\n".join(rows))
+    assert first.body + second.body == [head + "\n".join(rows[:5]), head + "\n".join(rows[5:])]
+
+
 def test_a_set_up_too_long_to_share_a_figures_slide_gets_its_own():
     words = "word " * 40 + "end."
     _, text, figure = deck(f"## A\n\n<!-- slide -->\n{words}", Block("figure", "<img>"))

@@ -21,6 +21,7 @@ from tools.sentences import LEAD_WORDS, lead_in, word_count
 # How much one slide holds before its type would be too small for the back of a room.
 ROWS = 11
 ROW_WORDS = 18
+TABLE_ROWS = 8
 EQUATIONS = 2
 TEXT_WORDS = 100
 EQUATION_WORDS = 65
@@ -125,6 +126,12 @@ def list_slides(text: str) -> Iterator[list[str]]:
     items = re.split(r"\n+(?=(?:[-*+]|\d+[.)]) )", text)
     for group in shared_out(list(map(word_count, items)), TEXT_WORDS, [0] * len(items)):
         yield ["\n".join(items[k] for k in group)]
+
+
+def table_slides(text: str) -> Iterator[list[str]]:
+    head, rule, *rows = text.split("\n")
+    for group in shared_out([1] * len(rows), TABLE_ROWS, [0] * len(rows)):
+        yield ["\n".join([head, rule, *(rows[k] for k in group)])]
 
 
 def bare(tex: str) -> str:
@@ -237,12 +244,14 @@ class Deck:
                 self.quote(f"> {element.wording}" if element.wording else text)
             case "printed" if last and last.kind == "code" and not self.waiting:
                 last.body.append(text)
-            case "figure" | "math" | "table" | "result" | "verdict" | "printed":
+            case "figure" | "math" | "result" | "verdict" | "printed":
                 self.exhibit(kind, [[text]])
             case "code" if "slide" in block.tags:
                 self.exhibit(kind, [[text]])
             case "list":
                 self.exhibit(kind, list(list_slides(text)))
+            case "table":
+                self.exhibit(kind, list(table_slides(text)))
             case "derivation":
                 self.derivation(block)
         self.defined.update(block.parts.get("definitions", []))

@@ -23,10 +23,12 @@ async function search() {
     if (text !== query.value.trim()) return;
     const number = found.results.length;
     count.textContent = !text ? "" : `Passages found: ${number}.` + (number > SHOWN ? ` The best ${SHOWN}:` : "");
-    // Pagefind weighs single words. A lecture's heading that holds the whole phrase goes first.
+    // Pagefind weighs single words. A lecture's heading that holds the whole phrase goes first,
+    // and of two such lectures the earlier.
     const plain = (words) => words.toLowerCase().replace(/[\s\-–]+/g, " ");
     const names = ({ meta }) => meta.teaches === "True" && plain(meta.title).includes(plain(text));
-    best.sort((a, b) => names(b) - names(a));
+    const lecture = (result) => (names(result) ? parseInt(result.meta.address) : Number.MAX_SAFE_INTEGER);
+    best.sort((a, b) => lecture(a) - lecture(b));
     results.replaceChildren(...best.map(entry));
   } catch {
     count.textContent = "The search index did not load. It needs a connection, and a site that is served.";
