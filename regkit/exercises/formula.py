@@ -161,7 +161,7 @@ class _Key:
         try:
             reader.read(label)
         except NotRead as error:  # students name their result as they please: "RSS = …"
-            if error.undeclared and len(label.split()) == 1:
+            if error.undeclared and re.fullmatch(r"\S+ *", label):
                 steps = f"={rest}"
         except ShapeError:
             pass  # the whole chain reports it

@@ -77,6 +77,7 @@ def parts():
         ("trace", "tr(M)\n= n + tr(H)\n= n - d", "✗", "a line before it is not"),
         ("trace", "n - k", "○", "k is not one of the question's symbols"),
         ("trace", "df = n - d", "✓", ""),
+        ("trace", "tr(N)\n= n - d", "○", "Line 1: N is not"),
         ("trace", "E[RSS] = n - 1", "✗", "H has trace d"),
         ("trace", "n + k = n - d", "○", "not read"),
         ("trace", "N - d", "○", "do you mean n?"),
