@@ -21,7 +21,7 @@ ROWS = {
         "`kernel_ridge` 4,000 × 10",
         "`local_regression` and predict, 2,000 × 1",
     ],
-    "Where regkit loses": [
+    "Where regkit loses, or only draws level": [
         "`ols` 80,000 × 30, in twofold precision",
         "`lasso` 5,000 × 600, no zeros",
         "`ols` 3,000 × 300, a column twice",
